@@ -1,0 +1,29 @@
+"""Failures that a user can act on. Each message names the cause and the fix."""
+
+
+class ResearchError(Exception):
+    """Research could not be done."""
+
+
+class SettingsError(ResearchError):
+    """The topic or a setting is wrong, so trying again unchanged will not help."""
+
+
+class UnreadableError(ResearchError):
+    """One page or file could not be read. The run goes on without it."""
+
+
+class SearchError(ResearchError):
+    """One search failed."""
+
+
+class ThrottledError(SearchError):
+    """The engine asks us to slow down."""
+
+
+class RefusedError(SearchError):
+    """The engine will refuse every search until its key or set-up changes."""
+
+
+class UnavailableError(ResearchError):
+    """The model hub does not have, or will not give, a model."""

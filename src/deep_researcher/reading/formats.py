@@ -1,0 +1,45 @@
+"""Bytes to a document, whatever their format."""
+
+from pathlib import PurePath
+
+import charset_normalizer
+from w3lib.encoding import html_to_unicode
+
+from deep_researcher.errors import UnreadableError
+from deep_researcher.evidence.passages import Document
+from deep_researcher.reading.html import read_html
+from deep_researcher.reading.pdf import read_pdf
+from deep_researcher.reading.text import read_markdown, read_text
+
+TYPES = {
+    ".htm": "text/html",
+    ".html": "text/html",
+    ".markdown": "text/markdown",
+    ".md": "text/markdown",
+    ".pdf": "application/pdf",
+    ".rst": "text/plain",
+    ".txt": "text/plain",
+}
+
+
+def decode(data: bytes, content_type: str) -> str:
+    return html_to_unicode(
+        content_type, data, auto_detect_fun=lambda b: charset_normalizer.detect(b)["encoding"]
+    )[1]
+
+
+def read(data: bytes, content_type: str, url: str) -> Document:
+    kind, name = content_type.partition(";")[0].strip().lower(), PurePath(url).name or url
+    if kind == "application/pdf" or data.lstrip()[:5] == b"%PDF-":
+        document = read_pdf(data, url)
+    elif kind == "text/markdown":
+        document = read_markdown(decode(data, content_type), url, name)
+    elif kind in ("text/html", "application/xhtml+xml", ""):
+        document = read_html(decode(data, content_type), url)
+    elif kind.startswith("text/") or kind.endswith(("json", "xml")):
+        document = read_text(decode(data, content_type), url, name)
+    else:
+        raise UnreadableError(f"{kind} is not a format that can be read")
+    if not document.blocks:
+        raise UnreadableError("it has no text")
+    return document
