@@ -20,6 +20,10 @@ class SearchError(ResearchError):
 class ThrottledError(SearchError):
     """The engine asks us to slow down."""
 
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
 
 class RefusedError(SearchError):
     """The engine will refuse every search until its key or set-up changes."""
@@ -27,3 +31,7 @@ class RefusedError(SearchError):
 
 class UnavailableError(ResearchError):
     """The model hub does not have, or will not give, a model."""
+
+
+class ModelError(ResearchError):
+    """The chat model failed, and trying again at once did not help."""

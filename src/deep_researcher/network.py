@@ -3,11 +3,14 @@
 import ipaddress
 import os
 import ssl
+from collections.abc import Mapping
 from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
+
+from deep_researcher.errors import SettingsError
 
 AGENT = "DeepResearcher"
 USER_AGENT = f"{AGENT}/0.1 (research assistant; fetches pages on a user's request)"
@@ -37,9 +40,19 @@ def trusting(*bundles: str) -> ssl.SSLContext:
     return context
 
 
-def certificates() -> ssl.SSLContext:
+def bundles() -> list[str]:
     names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-    return trusting(*{os.environ[name] for name in names if os.environ.get(name)})
+    return list(dict.fromkeys(filter(None, map(os.environ.get, names))))
+
+
+def certificates() -> ssl.SSLContext:
+    try:
+        return trusting(*bundles())
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot load the CA bundle {', '.join(bundles())}. "
+            "Check SSL_CERT_FILE, REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE."
+        ) from error
 
 
 def transport_to(url: str) -> httpx.AsyncHTTPTransport:
@@ -59,3 +72,8 @@ def client_for(url: str, timeout: float = 20) -> httpx.AsyncClient:
 def without_login(url: str) -> str:
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    value = headers.get("retry-after", "")
+    return float(value) if value.replace(".", "", 1).isdecimal() else 0

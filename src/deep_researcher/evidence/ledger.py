@@ -43,7 +43,24 @@ class Work(TypedDict):
     kind: str
     authors: NotRequired[list[str]]
     published: NotRequired[str]  # ISO 8601: a year, a month or a day
-    read: NotRequired[Literal["snippet"]]  # absent when the whole text was read
+    venue: NotRequired[str]
+    doi: NotRequired[str]
+    volume: NotRequired[str]
+    issue: NotRequired[str]
+    pages: NotRequired[str]
+    accessed: NotRequired[str]
+    retracted: NotRequired[bool]
+    read: NotRequired[Literal["snippet", "abstract"]]  # absent when the whole text was read
+
+
+class Page(TypedDict):
+    """A work, cut into passages. Only the chosen ones reach the state."""
+
+    work: Work
+    passages: list[Passage]
+    sketch: list[int]  # a sample of its wording, to tell copies
+    figures: int  # a digest of its numbers, to tell a copy from another filling of one template
+    losses: list[str]
 
 
 class Source(Work):

@@ -8,10 +8,14 @@ from w3lib.encoding import html_to_unicode
 from deep_researcher.errors import UnreadableError
 from deep_researcher.evidence.passages import Document
 from deep_researcher.reading.html import read_html
+from deep_researcher.reading.office import read_csv, read_word
 from deep_researcher.reading.pdf import read_pdf
 from deep_researcher.reading.text import read_markdown, read_text
 
+WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 TYPES = {
+    ".csv": "text/csv",
+    ".docx": WORD,
     ".htm": "text/html",
     ".html": "text/html",
     ".markdown": "text/markdown",
@@ -32,6 +36,10 @@ def read(data: bytes, content_type: str, url: str) -> Document:
     kind, name = content_type.partition(";")[0].strip().lower(), PurePath(url).name or url
     if kind == "application/pdf" or data.lstrip()[:5] == b"%PDF-":
         document = read_pdf(data, url)
+    elif kind == WORD:
+        document = read_word(data, url, name)
+    elif kind == "text/csv":
+        document = read_csv(decode(data, content_type), url, name)
     elif kind == "text/markdown":
         document = read_markdown(decode(data, content_type), url, name)
     elif kind in ("text/html", "application/xhtml+xml", ""):

@@ -1,0 +1,148 @@
+"""The user's own files, through a stored index that is updated only where they changed."""
+
+import asyncio
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from deep_researcher.engines.protocol import Hit
+from deep_researcher.errors import SettingsError, UnreadableError
+from deep_researcher.evidence.copies import page_from
+from deep_researcher.evidence.ledger import Page, in_context
+from deep_researcher.evidence.words import terms
+from deep_researcher.reading import formats
+from deep_researcher.settings import Settings
+
+FORMAT = 1
+MAX_BYTES = 50_000_000
+PASSAGES = 60
+SPAN = 2**20  # a passage's rowid is its file's id times this, plus its position
+SCHEMA = """
+pragma journal_mode = wal;
+pragma synchronous = normal;
+create table if not exists file (id integer primary key, path blob unique, stamp, page, loss);
+create virtual table if not exists passage using fts5(terms, packed unindexed, tokenize = "ascii tokenchars '.^'");
+"""
+
+
+def index_path(settings: Settings) -> Path:
+    digest = hashlib.sha256(os.fsencode(str(settings.docs_path))).hexdigest()[:16]
+    return settings.cache_folder / "index" / f"{digest}-{FORMAT}.sqlite"
+
+
+def opened(settings: Settings) -> closing[sqlite3.Connection]:
+    path = index_path(settings)
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return closing(sqlite3.connect(path, timeout=60))
+
+
+def files_in(root: Path, warn: Callable[[str], None]) -> Iterator[str]:
+    inside = os.path.join(root.resolve(), "")  # noqa: PTH118
+    if root.is_file():
+        yield str(root)
+    walk = os.walk(root, onerror=lambda error: warn(f"Skipped {error.filename}: {error.strerror}."))
+    for folder, folders, names in walk if root.is_dir() else ():
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            path = Path(folder, name)
+            if name.startswith((".", "~$")) or path.suffix.lower() not in formats.TYPES:
+                continue
+            if path.is_file() and (not path.is_symlink() or str(path.resolve()).startswith(inside)):
+                yield str(path)
+
+
+def read(path: Path) -> Page:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UnreadableError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
+        kind = formats.TYPES.get(path.suffix.lower(), f"'{path.suffix}'")
+        document = formats.read(path.read_bytes(), kind, printable(path))
+    except OSError as error:
+        raise UnreadableError(error.strerror) from error
+    document.work["kind"] = "file"
+    return page_from(document)
+
+
+def printable(path: Path | str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def forget(db: sqlite3.Connection, path: bytes) -> None:
+    for (number,) in db.execute("delete from file where path = ? returning id", (path,)).fetchall():
+        db.execute("delete from passage where rowid >= ? and rowid < ?", (number * SPAN, (number + 1) * SPAN))
+
+
+def add(db: sqlite3.Connection, path: bytes, stamp: str) -> None:
+    page, passages, name = None, [], printable(os.fsdecode(path))
+    try:
+        page = read(Path(os.fsdecode(path)))
+        passages, page["passages"] = page["passages"], []
+        loss = "".join(f"Read only part of {name}: {loss}." for loss in page["losses"])
+        page["losses"] = []
+    except UnreadableError as error:
+        loss = f"Skipped {name}: {error}."
+    stem = Path(name).stem
+    with db:
+        forget(db, path)
+        values = (path, stamp, page and json.dumps(page), loss)
+        number = db.execute("insert into file values (null, ?, ?, ?, ?)", values).lastrowid or 0
+        db.executemany(
+            "insert into passage (rowid, terms, packed) values (?, ?, ?)",
+            (
+                (number * SPAN + n, " ".join(terms(f"{stem} {in_context(passage)}")), zlib.compress(json.dumps(passage).encode(), 1))
+                for n, passage in enumerate(passages[:SPAN])
+            ),
+        )
+
+
+def update(settings: Settings, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
+    root, stamps = Path(str(settings.docs_path)), {}
+    if not root.exists():
+        raise SettingsError(f"There is no file or folder {root}. Check --docs or DOCS_PATH.")
+    for file in files_in(root, warn):
+        status = Path(file).stat()
+        stamps[os.fsencode(file)] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+    with opened(settings) as db:
+        db.executescript(SCHEMA)
+        known = dict(db.execute("select path, stamp from file"))
+        with db:
+            for path in known.keys() - stamps.keys():
+                forget(db, path)
+        changed = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+        for n, path in enumerate(changed):
+            if n % 200 == 0:
+                say(f"Indexing files: {len(changed) - n:,} to go")
+            add(db, path, stamps[path])
+        losses = [row[0] for row in db.execute("select loss from file where loss != ''")]
+        readable = db.execute("select count(*) from file where page is not null").fetchone()[0]
+    if not readable:
+        suffixes = ", ".join(formats.TYPES)
+        raise SettingsError(" ".join([f"{root} has no readable file ({suffixes}).", *losses[:3]]))
+    for loss in losses:
+        warn(loss)
+
+
+def matches(query: str, settings: Settings) -> list[Hit]:
+    """An empty query asks for the opening of each file."""
+    wanted = " OR ".join(f'"{term}"' for term in dict.fromkeys(terms(query)))
+    ranked = "select rowid, packed from passage where passage match ? order by rank limit ?"
+    openings = """select passage.rowid, packed from (select id from file limit 10)
+        join passage on passage.rowid >= id * ?1 and passage.rowid < id * ?1 + ?2"""
+    pages: dict[int, Page] = {}
+    with opened(settings) as db:
+        rows = db.execute(ranked, (wanted, PASSAGES)) if wanted else db.execute(openings, (SPAN, 400))
+        for rowid, packed in rows.fetchall():
+            if (number := rowid // SPAN) not in pages:
+                stored = db.execute("select page from file where id = ?", (number,)).fetchone()
+                pages[number] = json.loads(stored[0])
+            pages[number]["passages"].append(json.loads(zlib.decompress(packed)))
+    return [Hit(work=page["work"], snippet="", fetch="", page=page) for page in pages.values()]
+
+
+async def search(query: str, settings: Settings) -> list[Hit]:
+    return await asyncio.to_thread(matches, query, settings)

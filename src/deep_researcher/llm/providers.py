@@ -1,0 +1,80 @@
+"""Choose the run's model, and connect to it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from deep_researcher.errors import ResearchError
+from deep_researcher.llm import compatible, ollama
+from deep_researcher.llm.model import Model, new_model
+from deep_researcher.network import is_loopback
+from deep_researcher.settings import Settings
+
+SMALL_WINDOW = 4096
+
+
+def describe_own(chat: BaseChatModel) -> Model:
+    name = getattr(chat, "model_name", None) or getattr(chat, "model", None) or type(chat).__name__
+    window = getattr(chat, "num_ctx", None) or (chat.profile or {}).get("max_input_tokens")
+    return new_model("langchain", str(name), window or SMALL_WINDOW)
+
+
+async def default_provider(settings: Settings) -> str:
+    """Never a cloud provider, whatever keys are lying about."""
+    name = settings.local_llm or ""
+    if name.lower().endswith(".gguf"):
+        return "embedded"
+    if is_loopback(settings.openai_base_url or ""):
+        return "openai"
+    if name:
+        return "embedded" if name.count("/") == 1 and ":" not in name and not await ollama_has_it(settings) else "ollama"
+    return "ollama" if await ollama_has_it(settings) else "embedded"
+
+
+async def ollama_has_it(settings: Settings) -> bool:
+    with suppress(ResearchError):
+        return bool(await ollama.describe(settings))
+    return False
+
+
+async def choose(settings: Settings, own: BaseChatModel | None, may_download: bool, say: Callable[[str], None]) -> Model:
+    if own:
+        model = describe_own(own)
+    elif (provider := settings.llm_provider or await default_provider(settings)) == "ollama":
+        return await ollama.describe(settings)
+    elif provider == "embedded":
+        from deep_researcher.llm import embedded
+
+        name = await asyncio.to_thread(embedded.choose, settings.local_llm, may_download, say)
+        model = new_model(provider, name, embedded.WINDOW)
+    else:
+        model = await compatible.describe(provider, settings)
+    model["window"] = settings.context_window or model["window"]
+    return model
+
+
+@asynccontextmanager
+async def connect(settings: Settings, model: Model, limit: int, schema: Any) -> AsyncIterator[BaseChatModel]:
+    if model["provider"] == "ollama":
+        connection = ollama.connect(settings, model, limit, schema)
+    elif model["provider"] == "embedded":
+        from deep_researcher.llm import embedded
+
+        provider = await asyncio.to_thread(embedded.serve, model["name"], model["window"])
+        connection = compatible.connect(provider, embedded.KEY, model, limit)
+    else:
+        provider = compatible.provider_for(model["provider"], settings)
+        connection = compatible.connect(provider, settings.secret(*provider.keys), model, limit)
+    async with connection as chat:
+        yield chat
+
+
+def address(settings: Settings, model: Model) -> str:
+    if model["provider"] == "ollama":
+        return ollama.address(settings)
+    if model["provider"] in ("embedded", "langchain"):
+        return "this process"
+    return compatible.provider_for(model["provider"], settings).url
