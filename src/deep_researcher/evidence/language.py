@@ -17,10 +17,21 @@ def identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+def votes_in(text: str) -> dict[str, int]:
+    found = words(text[:2000])
+    return {code: len(own.intersection(found)) for code, own in FUNCTION_WORDS.items()}
+
+
+def looks_english(text: str) -> bool:
+    """A quick guess, which gives code and tables the benefit of the doubt."""
+    votes = votes_in(text)
+    plain_letters = len(text.encode("ascii", "ignore")) >= 0.8 * len(text)
+    return plain_letters and max(votes.values()) <= max(votes["en"], 1)
+
+
 def language_of(text: str) -> str:
     """An ISO 639-1 code. Loading the identifier takes half a second, so English skips it."""
-    found = words(text[:2000])
-    votes = {code: len(own.intersection(found)) for code, own in FUNCTION_WORDS.items()}
+    votes = votes_in(text)
     best = max(votes, key=lambda code: votes[code])
     if best == "en" and (votes["en"] >= 3 or (text.isascii() and votes["en"] == sum(votes.values()))):
         return "en"

@@ -44,18 +44,30 @@ def leads_in(question: str, passage: Passage) -> list[Lead]:
     return list(found.values())
 
 
-def rest_of(question: str, lead: Lead) -> str:
-    """The question with the lead's name in place of the longest part that its passage covers."""
-    known, tokens = set(terms(in_context(lead.passage))), question.rstrip("? ").split()
-    best, start, count = (0, 0, 0), 0, 0
-    for n, token in enumerate(tokens):
-        own = terms(token)
+def rest_of(question: str, name: str, passage: Passage) -> tuple[str, bool]:
+    """The question with the name in place of the longest part that the passage covers.
+
+    Also whether that part describes something by way of the passage's subject, as "the author of
+    Emma" does and "Emma" alone does not.
+    """
+    known, tokens = set(terms(in_context(passage))), question.rstrip("? ").split()
+    titled = set(terms(passage["title"]))
+    best, start, weight = (0, 0, 0), 0, 0
+    for n, own in enumerate(map(terms, tokens)):
         if own and known.issuperset(own):
-            start, count = start if count else n, count + 1
-            best = max(best, (count, start, n + 1))
+            start, weight = start if weight else n, weight + 1 + titled.issuperset(own)
+            best = max(best, (weight, start, n + 1))
         elif own:
-            count = 0
+            weight = 0
     _, start, end = best
-    start -= start > 0 and tokens[start - 1].lower() in ("the", "a", "an")
-    owner = "'s" if end and re.search("['’]s$", tokens[end - 1]) else ""
-    return " ".join([*tokens[:start], lead.name + owner, *tokens[end:]]) + "?"
+    before, part, after = " ".join(tokens[:start]), " ".join(tokens[start:end]), tokens[end:]
+    describes = " of " in part and not holds(passage["title"], part)
+    describes |= bool(re.search(r"['’]s \w", part)) and not holds(passage["title"], part)
+    owned = re.fullmatch(r"(.*)\bthe \w+ (?:of|for|behind)(?: the)?", before)
+    if not describes and re.search("['’]s$", part) and after:
+        after, describes = after[1:], True
+    elif not describes and owned and terms(" ".join([owned[1], *after])):
+        before, describes = owned[1], True
+    before = re.sub(r"(?i)\b(the|an?)$", "", before.strip())
+    describes &= holds(part, subject(passage)) and bool(terms(" ".join([before, *after])))
+    return " ".join([*before.split(), name, *after]) + "?", describes

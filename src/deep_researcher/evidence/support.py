@@ -1,0 +1,83 @@
+"""The claim check: which sentences of one passage, if any, say what a claim says."""
+
+import re
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
+from deep_researcher.evidence.conflicts import conflicts
+from deep_researcher.evidence.ledger import Passage, Quote, in_context, label, quote_from
+from deep_researcher.evidence.words import FUNCTION_WORDS, coverage, holds, names, numbers, sentences, terms, words
+
+Judge = Callable[[str, str], float | None]  # None when the entailment model can't tell or be had
+CLAUSE_END = re.compile(r"; |: |,? (?:but|while|whereas) |, (?:and|so|which|although|though|because) |[；]")
+REFERS_BACK = re.compile(r"(?i)^(?:[^,]{0,60}, )?(?:he|she|it|they|this|these|his|her|its|their|the [a-z]+)\b")
+MAX_SENTENCES = 3
+T = dict(a=0.5, b=0.5, c=0.8, d=0.05, e=0.9)
+
+
+def proper_terms(text: str, known: str = "") -> set[str]:
+    """The terms of its names and identifiers. A first word is a name only if written as one elsewhere."""
+    found = names(text)
+    if found and " " not in found[0] and text.startswith(found[0]) and found[0][1:].islower():
+        if not re.search(rf"[a-z,] {re.escape(found[0])}\b", known):
+            found = found[1:]
+    return set(terms(" ".join(found + re.findall(r"\w+_\w+", text))))
+
+
+def window(claim: str, passage: Passage) -> list[str]:
+    """The fewest sentences that have the claim's terms, the one with most of them first."""
+    wanted, titled = set(terms(claim)), set(terms(label(passage)))
+    vital = proper_terms(claim) | set(numbers(claim))
+    options = [passage["text"]] if "code" in passage else sentences(passage["text"])
+    own = {option: wanted.intersection(terms(option)) for option in options if option != passage["heading"]}
+    chosen: list[str] = []
+    wanted -= titled
+    while own and len(chosen) < MAX_SENTENCES:
+        best = max(own, key=lambda option: (len(own[option] & wanted), len(own[option]), -len(option)))
+        gained = own.pop(best) & wanted
+        if chosen and len(gained) < 2 and not gained & vital:
+            break
+        chosen.append(best)
+        wanted -= gained
+    return chosen
+
+
+def spliced(claim: str, main: str, passage: Passage, others: Sequence[Passage]) -> bool:
+    """Whether it runs, in mid-clause, from the words of one sentence into those of another."""
+    ours = words(claim)
+    missing = set(terms(claim)) - set(terms(f"{label(passage)} {main}"))
+    if not missing:
+        return False
+
+    def runs(sentence: str) -> list[tuple[int, int]]:
+        blocks = SequenceMatcher(None, ours, words(sentence), autojunk=False).get_matching_blocks()
+        return [(start, start + size) for start, _, size in blocks if size >= 3]
+
+    edges = {len(words(claim[: mark.start()])) + step for mark in re.finditer(r"[;:]| and | who | which | but ", claim) for step in (0, 1)}
+    for sentence in (s for other in others for s in sentences(other["text"]) if s != main):
+        for start, end in runs(sentence) if missing.intersection(terms(sentence)) else ():
+            borrowed = " ".join(ours[start:end])
+            if not missing.intersection(terms(borrowed)) or any(holds(name, " ".join(w for w in ours[start:end] if w not in FUNCTION_WORDS)) for name in names(sentence)):
+                continue
+            for a, b in runs(main):
+                left, right = sorted([(a, b), (start, end)])
+                if left[1] >= right[0] and not edges.intersection(range(right[0], left[1] + 1)):
+                    return True
+    return False
+
+
+def features(claim, passage, others):
+    chosen = window(claim, passage)
+    if not chosen: return None
+    main = chosen[0]
+    ordered = sorted(chosen, key=passage["text"].find)
+    evidence = f"{label(passage)}: {' '.join(ordered)}"
+    known = " ".join(map(in_context, others))
+    proper = proper_terms(claim, known)
+    before = passage["text"][: passage["text"].find(main)] if REFERS_BACK.match(main) else ""
+    return dict(
+        n=len(chosen), cov=coverage(claim, evidence), evidence=evidence,
+        num=set(numbers(claim)) <= set(numbers(evidence)),
+        name=proper <= set(terms(f"{evidence} {before}")),
+        nmiss=len(proper - set(terms(f"{evidence} {before}"))),
+        conf=conflicts(claim, main), spl=spliced(claim, main, passage, others), main=main)
