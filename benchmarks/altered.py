@@ -14,7 +14,11 @@ def swap_number(sentence, paragraph, other, random):
         return None
     old = random.choice(found)
     nearby = [n for n in re.findall(r"\b\d+\b", paragraph) if n != old[0] and len(n) == len(old[0])]
-    new = random.choice(nearby) if nearby and random.random() < 0.5 else int(old[0]) + random.randint(1, 9)
+    new = (
+        random.choice(nearby)
+        if nearby and random.random() < 0.5
+        else int(old[0]) + random.randint(1, 9)
+    )
     return f"{sentence[: old.start()]}{new}{sentence[old.end() :]}"
 
 
@@ -22,7 +26,9 @@ def swap_name(sentence, paragraph, other, random):
     found = [name for name in names(sentence) if sentence.find(name) > 0]
     pool = names(random.choice([paragraph, other]))
     pool = [name for name in pool if not set(name.split()) & set(re.findall(r"\w+", sentence))]
-    return sentence.replace(random.choice(found), random.choice(pool), 1) if found and pool else None
+    return (
+        sentence.replace(random.choice(found), random.choice(pool), 1) if found and pool else None
+    )
 
 
 def negate(sentence, paragraph, other, random):

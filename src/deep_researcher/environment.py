@@ -27,7 +27,9 @@ def text_of(path: Path) -> str:
 def variables(checkout: Path) -> dict[str, str]:
     files = [io.StringIO(text_of(folder / ".env"), None) for folder in (checkout, Path())]
     levels = [*(dotenv_values(stream=file) for file in files), os.environ]
-    return {name: value for level in levels for name, value in level.items() if tidy(value) and value}
+    return {
+        name: value for level in levels for name, value in level.items() if tidy(value) and value
+    }
 
 
 def assignments(checkout: Path) -> dict[str, Any]:
@@ -67,12 +69,16 @@ def stacked(*levels: Mapping[str, Any]) -> Settings:
             merged.pop("search_api", None)  # or the files' words would go to a web engine unasked
         merged |= given
     settings = Settings(**merged)
-    settings.max_web_research_loops = settings.max_web_research_loops or LOOPS[settings.research_depth]
+    settings.max_web_research_loops = (
+        settings.max_web_research_loops or LOOPS[settings.research_depth]
+    )
     return settings
 
 
 def load(checkout: Path, *explicit: Mapping[str, Any]) -> Settings:
-    if unknown := sorted({name for level in explicit for name in level} - set(Settings.model_fields)):
+    if unknown := sorted(
+        {name for level in explicit for name in level} - set(Settings.model_fields)
+    ):
         known = ", ".join(RunSettings.model_fields)
         raise SettingsError(f"There is no setting '{unknown[0]}'. Those of a run are {known}.")
     found = variables(checkout)

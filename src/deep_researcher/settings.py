@@ -79,7 +79,9 @@ def setting(description: str, valid: str | tuple[str, ...] = "", **rules: Any) -
     extra: dict[str, Any] = {"valid": valid}
     if isinstance(valid, tuple):
         extra = {"valid": f"one of {', '.join(valid)}", "enum": list(valid)}
-    return Field(rules.pop("default", None), description=description, json_schema_extra=extra, **rules)
+    return Field(
+        rules.pop("default", None), description=description, json_schema_extra=extra, **rules
+    )
 
 
 Address = Annotated[str, AfterValidator(address)]
@@ -108,7 +110,10 @@ class RunSettings(BaseModel):
         "How much to read and write: up to 1, 3 or 10 loops", DEPTHS, default="standard"
     )
     max_web_research_loops: int | None = setting(
-        "The most loops to run. Unset: the depth decides", "a whole number from 1 to 100", ge=1, le=100
+        "The most loops to run. Unset: the depth decides",
+        "a whole number from 1 to 100",
+        ge=1,
+        le=100,
     )
     min_confidence: float = setting(
         "Stop once confidence reaches this", "a number from 0 to 10", default=8, ge=0, le=10
@@ -204,7 +209,9 @@ class Settings(RunSettings):
     fetch_allow_hosts: Annotated[list[str], BeforeValidator(listed)] | None = setting(
         "Private hosts that pages may be fetched from", "a comma list of host or host:port"
     )
-    redis_url: SecretStr | None = setting("Keeps the cache in Redis, not SQLite", "a redis:// address")
+    redis_url: SecretStr | None = setting(
+        "Keeps the cache in Redis, not SQLite", "a redis:// address"
+    )
     deep_researcher_home: Place | None = setting(
         "Where all data but model files is stored. Unset: the user's cache folder", "a path"
     )

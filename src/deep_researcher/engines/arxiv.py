@@ -6,7 +6,15 @@ from typing import Any
 
 import arxiv
 
-from deep_researcher.engines.protocol import RESULTS, Hit, check_status, describe, first_day, keywords, last_day
+from deep_researcher.engines.protocol import (
+    RESULTS,
+    Hit,
+    check_status,
+    describe,
+    first_day,
+    keywords,
+    last_day,
+)
 from deep_researcher.errors import SearchError
 from deep_researcher.network import bundles, proxy_for, retry_after
 from deep_researcher.reading.pacing import wait_turn
@@ -44,7 +52,9 @@ def hit_from(paper: Any) -> Hit:
         published=paper.published,
         venue="arXiv",
         doi=paper.doi,
-        retracted=bool(re.search(r"\b(been|is|paper) withdrawn|^withdrawn", paper.comment or "", re.I)),
+        retracted=bool(
+            re.search(r"\b(been|is|paper) withdrawn|^withdrawn", paper.comment or "", re.I)
+        ),
     )
     return Hit(work=work, snippet=" ".join(paper.summary.split()), fetch=paper.pdf_url or "")
 

@@ -1,6 +1,14 @@
 """The Brave Search API."""
 
-from deep_researcher.engines.protocol import RESULTS, Hit, first_day, get, last_day, web_hit, with_sites
+from deep_researcher.engines.protocol import (
+    RESULTS,
+    Hit,
+    first_day,
+    get,
+    last_day,
+    web_hit,
+    with_sites,
+)
 from deep_researcher.reading.pacing import wait_turn
 from deep_researcher.settings import Settings
 

@@ -49,7 +49,9 @@ def mcp_servers(settings: Settings) -> dict[str, Any]:
     try:
         servers = json.loads(settings.secret("mcp_servers"))
         servers = servers.get("mcpServers", servers)
-        if servers and all(server.get("url") or server.get("command") for server in servers.values()):
+        if servers and all(
+            server.get("url") or server.get("command") for server in servers.values()
+        ):
             return dict(servers)
     except (ValueError, AttributeError):
         pass
@@ -62,7 +64,10 @@ def built(names: Sequence[str], settings: Settings) -> dict[str, Engine]:
         if name in NEEDS and not getattr(settings, NEEDS[name]):
             raise SettingsError(f"Searching {name} needs {NEEDS[name].upper()} to be set.")
         if name == "mcp":
-            engines |= {f"mcp:{key}": by_name(name, key, server) for key, server in mcp_servers(settings).items()}
+            engines |= {
+                f"mcp:{key}": by_name(name, key, server)
+                for key, server in mcp_servers(settings).items()
+            }
         else:
             engines[name] = by_name(name)
     return engines
@@ -74,7 +79,9 @@ def configured(settings: Settings) -> list[str]:
 
 def lineup(settings: Settings, topic: str, own_engines: Sequence[own.OwnEngine]) -> Lineup:
     """The caller's own engines replace whatever would have been chosen for them."""
-    given = {f"{own.name_of(engine)} ({n})": own.adapt(engine) for n, engine in enumerate(own_engines, 1)}
+    given = {
+        f"{own.name_of(engine)} ({n})": own.adapt(engine) for n, engine in enumerate(own_engines, 1)
+    }
     if settings.search_api or given:
         names = settings.search_api.split(",") if settings.search_api else []
         return Lineup(built(names, settings) | given)

@@ -29,14 +29,24 @@ def hit_from(item: dict[str, Any]) -> Hit:
         retracted=title.startswith(("RETRACTED", "WITHDRAWN"))
         or any(update.get("type") in ("retraction", "withdrawal", "removal") for update in updates),
     )
-    is_open = any("creativecommons.org" in licence.get("URL", "") for licence in item.get("license", []))
-    pdfs = [link["URL"] for link in item.get("link", []) if link.get("content-type") == "application/pdf"]
+    is_open = any(
+        "creativecommons.org" in licence.get("URL", "") for licence in item.get("license", [])
+    )
+    pdfs = [
+        link["URL"]
+        for link in item.get("link", [])
+        if link.get("content-type") == "application/pdf"
+    ]
     abstract = re.sub(r"<jats:title>.*?</jats:title>", " ", item.get("abstract") or "")
     return Hit(work=work, snippet=plain(abstract), fetch=pdfs[0] if is_open and pdfs else "")
 
 
 async def search(query: str, settings: Settings) -> list[Hit]:
-    filters = {"has-abstract": "true", "from-pub-date": settings.since, "until-pub-date": settings.until}
+    filters = {
+        "has-abstract": "true",
+        "from-pub-date": settings.since,
+        "until-pub-date": settings.until,
+    }
     await wait_turn("crossref", 0.34 if settings.contact_email else 1)
     response = await get(
         f"{settings.crossref_base_url}/works",

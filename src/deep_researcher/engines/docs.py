@@ -74,7 +74,10 @@ def printable(path: Path | str) -> str:
 
 def forget(db: sqlite3.Connection, path: bytes) -> None:
     for (number,) in db.execute("delete from file where path = ? returning id", (path,)).fetchall():
-        db.execute("delete from passage where rowid >= ? and rowid < ?", (number * SPAN, (number + 1) * SPAN))
+        db.execute(
+            "delete from passage where rowid >= ? and rowid < ?",
+            (number * SPAN, (number + 1) * SPAN),
+        )
 
 
 def add(db: sqlite3.Connection, path: bytes, stamp: str) -> None:
@@ -94,7 +97,11 @@ def add(db: sqlite3.Connection, path: bytes, stamp: str) -> None:
         db.executemany(
             "insert into passage (rowid, terms, packed) values (?, ?, ?)",
             (
-                (number * SPAN + n, " ".join(terms(f"{stem} {in_context(passage)}")), zlib.compress(json.dumps(passage).encode(), 1))
+                (
+                    number * SPAN + n,
+                    " ".join(terms(f"{stem} {in_context(passage)}")),
+                    zlib.compress(json.dumps(passage).encode(), 1),
+                )
                 for n, passage in enumerate(passages[:SPAN])
             ),
         )
@@ -102,8 +109,6 @@ def add(db: sqlite3.Connection, path: bytes, stamp: str) -> None:
 
 def update(settings: Settings, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
     root, stamps = Path(str(settings.docs_path)), {}
-    if not root.exists():
-        raise SettingsError(f"There is no file or folder {root}. Check --docs or DOCS_PATH.")
     for file in files_in(root, warn):
         status = Path(file).stat()
         stamps[os.fsencode(file)] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
@@ -135,7 +140,9 @@ def matches(query: str, settings: Settings) -> list[Hit]:
         join passage on passage.rowid >= id * ?1 and passage.rowid < id * ?1 + ?2"""
     pages: dict[int, Page] = {}
     with opened(settings) as db:
-        rows = db.execute(ranked, (wanted, PASSAGES)) if wanted else db.execute(openings, (SPAN, 400))
+        rows = (
+            db.execute(ranked, (wanted, PASSAGES)) if wanted else db.execute(openings, (SPAN, 400))
+        )
         for rowid, packed in rows.fetchall():
             if (number := rowid // SPAN) not in pages:
                 stored = db.execute("select page from file where id = ?", (number,)).fetchone()

@@ -26,7 +26,10 @@ async def search(name: str, server: dict[str, Any], query: str, settings: Settin
     async with MultiServerMCPClient({name: connection}).session(name) as session:
         tools = sorted((await session.list_tools()).tools, key=lambda tool: len(tool.name))
         if tool := next((tool for tool in tools if is_search(tool.name, server.get("tool"))), None):
-            arguments = [*tool.inputSchema.get("required", []), *tool.inputSchema.get("properties", {})]
+            arguments = [
+                *tool.inputSchema.get("required", []),
+                *tool.inputSchema.get("properties", {}),
+            ]
             reply = await session.call_tool(tool.name, dict.fromkeys(arguments[:1], query))
     if not tool:
         names = ", ".join(tool.name for tool in tools)

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from deep_researcher.engines.protocol import RESULTS, Hit, describe, first_day, get, keywords, last_day, plain
+from deep_researcher.engines.protocol import (
+    RESULTS,
+    Hit,
+    describe,
+    first_day,
+    get,
+    keywords,
+    last_day,
+    plain,
+)
 from deep_researcher.errors import RefusedError, ThrottledError
 from deep_researcher.reading.pacing import wait_turn
 from deep_researcher.settings import Settings
@@ -14,7 +23,11 @@ def hit_from(item: dict[str, Any]) -> Hit:
         item.get("doi") or place.get("landing_page_url") or item.get("id"),
         item.get("title") or item.get("display_name"),
         "paper",
-        authors=[name for entry in item.get("authorships") or [] if (name := (entry.get("author") or {}).get("display_name"))],
+        authors=[
+            name
+            for entry in item.get("authorships") or []
+            if (name := (entry.get("author") or {}).get("display_name"))
+        ],
         published=item.get("publication_date") or item.get("publication_year"),
         venue=(place.get("source") or {}).get("display_name"),
         doi=item.get("doi"),
@@ -46,7 +59,9 @@ async def search(query: str, settings: Settings) -> list[Hit]:
     # OpenAlex uses these two statuses the other way round.
     except ThrottledError as error:
         if "429" in str(error):
-            raise RefusedError("today's allowance is spent. A free OPENALEX_API_KEY raises it") from error
+            raise RefusedError(
+                "today's allowance is spent. A free OPENALEX_API_KEY raises it"
+            ) from error
         raise
     except RefusedError as error:
         raise ThrottledError(str(error)) if "403" in str(error) else error from None

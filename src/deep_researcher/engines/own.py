@@ -28,10 +28,18 @@ def hit_from(result: Any, name: str) -> Hit:
         return str(next(filter(None, map(result.get, keys)), ""))
 
     url, text = first("url", "href", "link", "source"), first("content", "text")
-    unnamed = f"{name}:{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}" if text else ""
+    unnamed = (
+        f"{name}:{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}" if text else ""
+    )
     kind = "web" if url.startswith(("http://", "https://")) else "tool"
-    work = describe(url or unnamed, first("title") or url or name, kind, published=first("published", "date"))
-    hit = Hit(work=work, snippet=plain(first("snippet", "description", "body")), fetch=url if kind == "web" else "")
+    work = describe(
+        url or unnamed, first("title") or url or name, kind, published=first("published", "date")
+    )
+    hit = Hit(
+        work=work,
+        snippet=plain(first("snippet", "description", "body")),
+        fetch=url if kind == "web" else "",
+    )
     if text:
         hit["text"] = text
     return hit

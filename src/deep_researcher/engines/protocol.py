@@ -90,17 +90,23 @@ def last_day(until: str | None) -> str:
 
 def check_status(status: int, refusal: str, wait: float = 0) -> None:
     if status in (202, 429, 503):
-        raise ThrottledError(f"it is limiting requests ({status}). Wait, or add another engine", wait)
+        raise ThrottledError(
+            f"it is limiting requests ({status}). Wait, or add another engine", wait
+        )
     if status in (401, 402, 403):
         raise RefusedError(f"it answered {status}. {refusal}")
     if status != 200:
         raise SearchError(f"it answered {status}")
 
 
-async def get(url: str, params: dict[str, Any], refusal: str, headers: dict[str, str] | None = None) -> httpx.Response:
+async def get(
+    url: str, params: dict[str, Any], refusal: str, headers: dict[str, str] | None = None
+) -> httpx.Response:
     given = {name: value for name, value in params.items() if value not in (None, "")}
     async with client_for(url) as client:
         # A key in a header must not follow a redirect to another host.
-        response = await client.get(url, params=given, headers=headers, follow_redirects=not headers)
+        response = await client.get(
+            url, params=given, headers=headers, follow_redirects=not headers
+        )
     check_status(response.status_code, refusal, retry_after(response.headers))
     return response

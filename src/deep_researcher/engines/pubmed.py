@@ -7,7 +7,15 @@ from typing import Any
 import httpx
 from lxml import etree
 
-from deep_researcher.engines.protocol import RESULTS, Hit, describe, first_day, get, keywords, last_day
+from deep_researcher.engines.protocol import (
+    RESULTS,
+    Hit,
+    describe,
+    first_day,
+    get,
+    keywords,
+    last_day,
+)
 from deep_researcher.errors import SearchError
 from deep_researcher.reading.pacing import wait_turn
 from deep_researcher.settings import Settings
@@ -65,7 +73,9 @@ async def add_full_texts(hits: dict[str, Hit], settings: Settings) -> None:
     """Only open articles come with a body."""
     articles = await call("efetch", settings, db="pmc", id=",".join(hits))
     for article in articles.xpath("article[body]"):
-        number = text(article, ".//article-id[starts-with(@pub-id-type, 'pmc')]").removeprefix("PMC")
+        number = text(article, ".//article-id[starts-with(@pub-id-type, 'pmc')]").removeprefix(
+            "PMC"
+        )
         if hit := hits.get(number):
             parts = article.xpath("body//title | body//p[not(ancestor::p)]")
             body = (f"## {text(part)}" if part.tag == "title" else text(part) for part in parts)
@@ -75,7 +85,9 @@ async def add_full_texts(hits: dict[str, Hit], settings: Settings) -> None:
 async def search(query: str, settings: Settings) -> list[Hit]:
     options = {"db": "pubmed", "retmax": RESULTS, "sort": "relevance"}
     if settings.since or settings.until:
-        first, last = (day.replace("-", "/") for day in (first_day(settings.since), last_day(settings.until)))
+        first, last = (
+            day.replace("-", "/") for day in (first_day(settings.since), last_day(settings.until))
+        )
         options |= {"datetype": "pdat", "mindate": first, "maxdate": last}
     for joint in (" AND ", " OR "):
         found = await call("esearch", settings, term=joint.join(keywords(query)), **options)

@@ -50,7 +50,9 @@ def merged(rankings: list[list[Hit]]) -> list[Hit]:
             hits.append(hit)
             continue
         # The journal's record is the one to cite.
-        preprint, final = sorted([hit["work"], same["work"]], key=lambda w: w.get("venue") != "arXiv")
+        preprint, final = sorted(
+            [hit["work"], same["work"]], key=lambda w: w.get("venue") != "arXiv"
+        )
         same["work"] = preprint | final
         same["fetch"] = same["fetch"] or hit["fetch"]
         same["snippet"] = max(same["snippet"], hit["snippet"], key=len)
@@ -77,7 +79,10 @@ class Searcher:
     async def search(self, query: str, kinds: list[str]) -> list[Hit]:
         engines = self.lineup.engines | self.lineup.spares
         kinds = kinds or ["web", "papers"][: 2 if SCHOLARLY.search(query) else 1]
-        unsuited = [*(() if "papers" in kinds else PAPER_ENGINES), *(() if "web" in kinds else WEB_ENGINES)]
+        unsuited = [
+            *(() if "papers" in kinds else PAPER_ENGINES),
+            *(() if "web" in kinds else WEB_ENGINES),
+        ]
         first = [name for name in self.lineup.engines if name not in unsuited]
         if all(name not in (*PAPER_ENGINES, *WEB_ENGINES) for name in first):
             first = list(self.lineup.engines)
@@ -117,7 +122,9 @@ class Searcher:
                 return await engine(query, self.settings)
 
         retrying = AsyncRetrying(
-            retry=retry_if_exception(lambda e: isinstance(e, ThrottledError) and e.seconds <= LONGEST_WAIT),
+            retry=retry_if_exception(
+                lambda e: isinstance(e, ThrottledError) and e.seconds <= LONGEST_WAIT
+            ),
             wait=backoff,
             stop=stop_after_attempt(3),
             reraise=True,
@@ -129,7 +136,9 @@ class Searcher:
         return await self.cache.through("search", request, lambda: retrying(attempt))
 
     def label(self, name: str) -> str:
-        url = getattr(self.settings, f"{name}_url", None) or getattr(self.settings, f"{name}_base_url", None)
+        url = getattr(self.settings, f"{name}_url", None) or getattr(
+            self.settings, f"{name}_base_url", None
+        )
         return f"{name} at {without_login(url)}" if url else name
 
 

@@ -3,7 +3,15 @@
 import httpx
 from tavily import AsyncTavilyClient
 
-from deep_researcher.engines.protocol import RESULTS, Hit, check_status, first_day, last_day, shortened, web_hit
+from deep_researcher.engines.protocol import (
+    RESULTS,
+    Hit,
+    check_status,
+    first_day,
+    last_day,
+    shortened,
+    web_hit,
+)
 from deep_researcher.network import client_for, retry_after
 from deep_researcher.settings import Settings
 
@@ -18,7 +26,9 @@ async def search(query: str, settings: Settings) -> list[Hit]:
     async with client_for(settings.tavily_base_url) as client:
         client.event_hooks["response"] = [check]
         key = settings.secret("tavily_api_key")
-        reply = await AsyncTavilyClient(key, api_base_url=settings.tavily_base_url, client=client).search(
+        reply = await AsyncTavilyClient(
+            key, api_base_url=settings.tavily_base_url, client=client
+        ).search(
             shortened(query),
             max_results=RESULTS,
             include_raw_content="markdown",

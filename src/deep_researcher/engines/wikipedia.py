@@ -28,6 +28,8 @@ async def search(query: str, settings: Settings) -> list[Hit]:
         if results := response.json()["query"]["search"]:
             break
     return [
-        web_hit(f"{root}/wiki/{quote(hit['title'].replace(' ', '_'))}", hit["title"], hit.get("snippet"))
+        web_hit(
+            f"{root}/wiki/{quote(hit['title'].replace(' ', '_'))}", hit["title"], hit.get("snippet")
+        )
         for hit in results
     ]

@@ -3,13 +3,25 @@
 import re
 from difflib import SequenceMatcher
 
-from deep_researcher.evidence.words import FUNCTION_WORDS, NEGATIONS, fold, names, numbers, stem, terms, words
+from deep_researcher.evidence.words import (
+    FUNCTION_WORDS,
+    NEGATIONS,
+    fold,
+    names,
+    numbers,
+    stem,
+    terms,
+    words,
+)
 
 OPPOSITES = [
     (set(map(stem, one.split())), set(map(stem, other.split())))
     for one, other in (
         ("before earlier prior", "after later"),
-        ("more higher larger greater above over most", "less fewer lower smaller below under least"),
+        (
+            "more higher larger greater above over most",
+            "less fewer lower smaller below under least",
+        ),
         ("maximum largest highest", "minimum smallest lowest"),
         ("increase rise rose raise grew", "decrease fall fell reduce lower decline"),
         ("faster", "slower"),
@@ -34,7 +46,9 @@ def tokens(text: str) -> list[str]:
 
 
 def is_negation(word: str) -> bool:
-    return word in NEGATIONS or (not word.isascii() and len(word) == 2 and word[0] in NEGATIONS and word[0] > "\u3400")
+    return word in NEGATIONS or (
+        not word.isascii() and len(word) == 2 and word[0] in NEGATIONS and word[0] > "\u3400"
+    )
 
 
 def negated(text: str) -> list[list[str]]:
@@ -50,11 +64,25 @@ def negated(text: str) -> list[list[str]]:
 def flips_negation(claim: str, evidence: str) -> bool:
     ours, theirs = negated(claim), negated(evidence)
     said, stated = set(terms(claim)), terms(evidence)
-    denied_by_us, denied_by_them = ({term for scope in side for term in scope} for side in (ours, theirs))
+    denied_by_us, denied_by_them = (
+        {term for scope in side for term in scope} for side in (ours, theirs)
+    )
     # A term that the evidence also uses outside its negation may be what the claim is about.
-    dropped = [scope for scope in theirs if said.issuperset(scope[:1]) and (not scope or stated.count(scope[0]) == 1 or said.issuperset(scope))]
-    added = [scope for scope in ours if not denied_by_them.intersection(scope) and set(scope[:1]).issubset(stated)]
-    return bool(ours and (not theirs or added)) or any(not ours or (len(ours) < len(dropped) and not denied_by_us.intersection(scope)) for scope in dropped)
+    dropped = [
+        scope
+        for scope in theirs
+        if said.issuperset(scope[:1])
+        and (not scope or stated.count(scope[0]) == 1 or said.issuperset(scope))
+    ]
+    added = [
+        scope
+        for scope in ours
+        if not denied_by_them.intersection(scope) and set(scope[:1]).issubset(stated)
+    ]
+    return bool(ours and (not theirs or added)) or any(
+        not ours or (len(ours) < len(dropped) and not denied_by_us.intersection(scope))
+        for scope in dropped
+    )
 
 
 def turns_round(claim: str, evidence: str) -> bool:
@@ -84,11 +112,25 @@ def replaced(claim: str, evidence: str) -> list[tuple[str, str]]:
     steps = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
     found = []
     for n, (kind, a, b, c, d) in enumerate(steps):
-        before, after = (sum(step[2] - step[1] for step in side) for side in (steps[max(n - 1, 0) : n], steps[n + 1 : n + 2]))
-        if kind == "replace" and max(b - a, d - c) <= 5 and before + after >= 3 and (before or not a) and (after or b == len(ours)):
+        before, after = (
+            sum(step[2] - step[1] for step in side)
+            for side in (steps[max(n - 1, 0) : n], steps[n + 1 : n + 2])
+        )
+        if (
+            kind == "replace"
+            and max(b - a, d - c) <= 5
+            and before + after >= 3
+            and (before or not a)
+            and (after or b == len(ours))
+        ):
             mine, other = " ".join(ours[a:b]), " ".join(theirs[c:d])
-            both_named = all(named.issuperset(set(side) - FUNCTION_WORDS) and named.intersection(side) for side in (ours[a:b], theirs[c:d]))
-            if (numbers(mine) and numbers(other) and not set(numbers(mine)) <= set(numbers(other))) or (both_named and not set(terms(mine)) & set(terms(other))):
+            both_named = all(
+                named.issuperset(set(side) - FUNCTION_WORDS) and named.intersection(side)
+                for side in (ours[a:b], theirs[c:d])
+            )
+            if (
+                numbers(mine) and numbers(other) and not set(numbers(mine)) <= set(numbers(other))
+            ) or (both_named and not set(terms(mine)) & set(terms(other))):
                 found.append((mine, other))
     return found
 

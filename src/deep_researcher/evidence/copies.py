@@ -53,12 +53,19 @@ def same_work(one: Work, other: Work) -> bool:
     if one["kind"] != "paper" or other["kind"] != "paper":
         return False
     titles = [words(re.sub(r"^RETRACTED( ARTICLE)?:", "", work["title"])) for work in (one, other)]
-    authors = [{word for word in words(" ".join(work.get("authors", []))) if word[1:]} for work in (one, other)]
-    return titles[0] == titles[1] and (bool(authors[0] & authors[1]) if all(authors) else len(titles[0]) > 4)
+    authors = [
+        {word for word in words(" ".join(work.get("authors", []))) if word[1:]}
+        for work in (one, other)
+    ]
+    return titles[0] == titles[1] and (
+        bool(authors[0] & authors[1]) if all(authors) else len(titles[0]) > 4
+    )
 
 
 def is_copy(page: Page, source: Source) -> bool:
-    same_text = page["figures"] == source["figures"] and likeness(page["sketch"], source["sketch"]) >= ALIKE
+    same_text = (
+        page["figures"] == source["figures"] and likeness(page["sketch"], source["sketch"]) >= ALIKE
+    )
     return same_text or same_work(page["work"], source)
 
 
@@ -76,6 +83,8 @@ def voice_of(page: Page, sources: list[Source], by_document: bool) -> str:
     work = page["work"]
     if work["kind"] == "file":
         return work["url"]
-    if original := next((s for s in sources if likeness(page["sketch"], s["sketch"]) >= ALIKE), None):
+    if original := next(
+        (s for s in sources if likeness(page["sketch"], s["sketch"]) >= ALIKE), None
+    ):
         return original["voice"]
     return work["url"] if by_document or work["kind"] != "web" else site_of(work["url"])

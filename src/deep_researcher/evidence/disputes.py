@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from deep_researcher.evidence.copies import SKETCH, likeness
-from deep_researcher.evidence.ledger import Finding, Question, Quote, Source, quoted
+from deep_researcher.evidence.ledger import Finding, Question, Quote, Source
+from deep_researcher.evidence.quoting import quoted
 from deep_researcher.evidence.topic import asks_for_latest
 from deep_researcher.evidence.words import names, numbers, sentences, terms
 
@@ -51,7 +52,12 @@ def other_value(one: Statement, other: Statement, asked: set[str]) -> bool:
     if sum(not one.values[kind] & other.values[kind] for kind in kinds) != 1:
         return False
     # A sentence's subject is its first name; a name that only introduces it may be anything.
-    if not all(not a.names or a.names[0] <= b.context or asked & b.context & set().union(*a.names[1:]) - a.names[0] for a, b in ((one, other), (other, one))):
+    if not all(
+        not a.names
+        or a.names[0] <= b.context
+        or asked & b.context & set().union(*a.names[1:]) - a.names[0]
+        for a, b in ((one, other), (other, one))
+    ):
         return False
     differing = one.wording ^ other.wording
     if len(differing) <= 1 and len(one.wording) >= 3 and not differing & asked:
@@ -66,7 +72,9 @@ def other_name(one: Statement, other: Statement, asked: set[str]) -> bool:
         len(asked) >= 2
         and asked <= one.wording & other.wording
         and all(
-            own and own <= set().union(*side.names[1:]) and side.names[0] <= one.wording & other.wording
+            own
+            and own <= set().union(*side.names[1:])
+            and side.names[0] <= one.wording & other.wording
             for own, side in ((ours, one), (theirs, other))
         )
     )
@@ -76,7 +84,9 @@ def contradicts(one: Statement, other: Statement, question: Question) -> bool:
     a, b = one.source, other.source
     if a["url"] == b["url"]:
         return False
-    if a["kind"] == b["kind"] == "file":  # two contracts from one template each have their own terms
+    if (
+        a["kind"] == b["kind"] == "file"
+    ):  # two contracts from one template each have their own terms
         alike = len(a["sketch"]) == SKETCH and likeness(a["sketch"], b["sketch"]) >= ONE_TEMPLATE
         if alike or not one.names:
             return False

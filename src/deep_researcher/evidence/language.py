@@ -33,7 +33,9 @@ def language_of(text: str) -> str:
     """An ISO 639-1 code. Loading the identifier takes half a second, so English skips it."""
     votes = votes_in(text)
     best = max(votes, key=lambda code: votes[code])
-    if best == "en" and (votes["en"] >= 3 or (text.isascii() and votes["en"] == sum(votes.values()))):
+    if best == "en" and (
+        votes["en"] >= 3 or (text.isascii() and votes["en"] == sum(votes.values()))
+    ):
         return "en"
     code, probability = identifier().classify(text[:2000])
     return str(code) if probability > 0.6 else best

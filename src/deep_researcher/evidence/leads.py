@@ -5,43 +5,85 @@ the lead, its sentence the bridge, and "When did Jane Austen die?" the rest of t
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from deep_researcher.evidence.ledger import Passage, in_context
-from deep_researcher.evidence.words import coverage, holds, names, sentences, terms
+from deep_researcher.evidence.ledger import Lead, Passage, Query, Question, in_context
+from deep_researcher.evidence.quoting import quoted, subject
+from deep_researcher.evidence.ranking import best_first
+from deep_researcher.evidence.words import (
+    FUNCTION_WORDS,
+    coverage,
+    fold,
+    holds,
+    names,
+    sentences,
+    terms,
+)
 
-NEARBY = 40  # characters before a name in which the question's words point at it
-
-
-@dataclass
-class Lead:
-    name: str
-    passage: Passage
-    bridge: str
-    pointed: float  # 0 to 1: how closely the question's words stand to the name
-
-
-def subject(passage: Passage) -> str:
-    """The title without a bracketed remark or the site's name."""
-    return re.split(r" \(| [-–—|] ", passage["title"])[0]
+PASSAGES, LEADS = 3, 4
 
 
-def leads_in(question: str, passage: Passage) -> list[Lead]:
-    clues = set(terms(question)) - set(terms(subject(passage)))
-    found: dict[str, Lead] = {}
+def pointed(name: str, sentence: str, clues: set[str]) -> float:
+    """From 0 to 1: how closely the question's words stand to the name, above all before it."""
+    before, _, after = sentence.partition(name)
+    sides = ((terms(before)[:-7:-1], 1.0), (terms(after)[:3], 0.5))
+    near = (
+        weight / (1 + n / 2)
+        for side, weight in sides
+        for n, term in enumerate(side)
+        if term in clues
+    )
+    return max(near, default=0.0)
+
+
+def leads_in(question: str, passage: Passage, titles: set[str], top: float) -> Iterator[Lead]:
+    title = subject(passage)
+    clues = set(terms(question)) - set(terms(title))
     for sentence in sentences(passage["text"]):
         for name in names(sentence):
-            if coverage(name, question) == 1 or not terms(name):
+            if not terms(name) or coverage(name, question) == 1:
                 continue
-            before, _, after = sentence.partition(name)
-            near = [*terms(before)[:-7:-1], *[""] * 6][:6], terms(after)[:3]
-            pointed = max(
-                (weight / (1 + n / 2) for side, weight in zip(near, (1, 0.5)) for n, t in enumerate(side) if t in clues),
-                default=0.0,
+            odds = (  # weights from a logistic regression on two-hop questions
+                0.6 * (passage["score"] - top)
+                + 3.3 * pointed(name, sentence, clues)
+                + 3.6 * (fold(name) in titles - {fold(title)})
+                + 1.1 * (" " in name)
+                + 3.3 * coverage(question, f"{title} {sentence}")
+                + 3.5 * holds(question, title)
             )
-            if name not in found or pointed > found[name].pointed:
-                found[name] = Lead(name, passage, sentence, pointed)
-    return list(found.values())
+            rest, describes = rest_of(question, name, passage)
+            yield Lead(
+                name=name,
+                bridge=quoted(passage, sentence),
+                context=in_context(passage),
+                rest=rest,
+                describes=describes,
+                odds=round(odds, 2),
+            )
+
+
+def lead_queries(question: Question) -> list[Query]:
+    """For each of the best leads not yet followed: its name, and what is still asked about it."""
+    asked = question["wordings"][-1]
+    direct = best_first([p for p in question["passages"] if "lead" not in p and "code" not in p])
+    titles = {fold(subject(passage)) for passage in direct}
+    leads = [
+        lead for p in direct[:PASSAGES] for lead in leads_in(asked, p, titles, direct[0]["score"])
+    ]
+    queries: dict[str, Query] = {}
+    for lead in sorted(leads, key=lambda lead: -lead["odds"]):
+        if lead["name"] not in (*queries, *question["followed"]) and len(queries) < LEADS:
+            content = (
+                word for word in re.findall(r"\w+", asked) if fold(word) not in FUNCTION_WORDS
+            )
+            missing = [word for word in content if not coverage(word, lead["context"])]
+            queries[lead["name"]] = Query(text=" ".join([lead["name"], *missing]), lead=lead)
+    return list(queries.values())
+
+
+def is_about(name: str, title: str) -> bool:
+    title = re.split(r" \(|, | [-–—|] ", title)[0]
+    return min(coverage(name, title), coverage(title, name)) >= 0.5
 
 
 def rest_of(question: str, name: str, passage: Passage) -> tuple[str, bool]:

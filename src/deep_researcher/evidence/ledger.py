@@ -16,8 +16,8 @@ class Passage(TypedDict):
     text: str
     page: NotRequired[int]
     code: NotRequired[bool]
-    relevance: NotRequired[float]  # 0 to 1, to the sub-question that chose it
-    bridge: NotRequired["Quote"]  # the sentence elsewhere that names this passage's subject
+    score: NotRequired[float]  # log-odds that it bears on the sub-question that chose it
+    lead: NotRequired["Lead"]  # how it was found, if not by the sub-question's own words
 
 
 class Quote(TypedDict):
@@ -33,6 +33,26 @@ class Finding(TypedDict):
     text: str
     status: Status
     quotes: list[Quote]
+    weight: NotRequired[float]  # where space is short, the lightest findings give way
+    about: NotRequired[str]  # what a quoted sentence speaks of, if it does not say so itself
+
+
+class Lead(TypedDict):
+    """A name that a passage gives for something that the question only describes."""
+
+    name: str
+    bridge: Finding  # the sentence that gives it
+    context: str  # that sentence's whole passage
+    rest: str  # the question, with the name in place of the description
+    describes: bool  # the question has the plain form "the author of Emma"
+    odds: float
+
+
+class Part(TypedDict):
+    """A block of the report. A table has a cell in each piece; other blocks have sentences."""
+
+    kind: Literal["heading", "subheading", "paragraph", "item", "header", "row", "code"]
+    pieces: list[Finding | str]
 
 
 class Work(TypedDict):
@@ -75,23 +95,27 @@ class Source(Work):
 
 class Query(TypedDict):
     text: str
-    lead: NotRequired[str]  # only hits about this name are read
+    lead: NotRequired[Lead]  # only hits about this name are read
 
 
 class Answer(TypedDict):
-    text: str
-    quotes: list[Quote]
-    firm: bool  # the quotes cover the question, and every reader of them agreed
+    findings: list[Finding]
+    strength: Literal["weak", "fair", "firm"]
 
 
 class Question(TypedDict):
     """A sub-question, with all that was found for it."""
 
     text: str
+    wordings: list[str]  # what passages are ranked against: the text, and any translation
+    titled: bool  # the text may be shown: it has no name or number from the model's memory
     narrow: bool
+    kinds: list[str]  # of source that suit it; empty for any
     queries: list[Query]  # still to be searched
+    followed: list[str]  # the leads' names
     passages: list[Passage]
-    shown: list[str]  # the texts of passages that were already summarized
+    summarized: int  # how many passages it had when it was last summarized
+    shown: list[str]  # the texts of passages that the model has written from
     findings: list[Finding]
     answer: Answer | None
     searched_again: bool  # the one extra search, for a dispute or a second site, is spent
@@ -100,14 +124,31 @@ class Question(TypedDict):
 def new_question(text: str, narrow: bool, queries: list[str]) -> Question:
     return Question(
         text=text,
+        wordings=[text],
+        titled=True,
         narrow=narrow,
-        queries=[Query(text=query) for query in queries],
+        kinds=[],
+        queries=[Query(text=query) for query in dict.fromkeys(queries)],
+        followed=[],
         passages=[],
+        summarized=0,
         shown=[],
         findings=[],
         answer=None,
         searched_again=False,
     )
+
+
+def is_answered(question: Question) -> bool:
+    return question["answer"] is not None and question["answer"]["strength"] != "weak"
+
+
+def is_disputed(question: Question) -> bool:
+    return any(finding["status"] == "disputed" for finding in question["findings"])
+
+
+def cited_by(findings: list[Finding]) -> set[str]:
+    return {quote["url"] for finding in findings for quote in finding["quotes"]}
 
 
 def quote_from(passage: Passage, text: str) -> Quote:

@@ -1,15 +1,16 @@
 """Order passages by how well they answer a question."""
 
+import heapq
 import math
+import re
 from collections import Counter
+from collections.abc import Callable
 
 from deep_researcher.evidence.ledger import Passage, in_context
 from deep_researcher.evidence.words import terms
 
-
-
-def sigmoid(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-max(log_odds, -50)))
+Rank = Callable[[str, str], float | None]  # None when the ranking model can't tell or be had
+ENOUGH_TERMS = 8  # no one passage has all the terms of a long question
 
 
 def bm25(query: str, texts: list[Counter[str]]) -> list[float]:
@@ -25,5 +26,41 @@ def bm25(query: str, texts: list[Counter[str]]) -> list[float]:
     return scores
 
 
-def counted(passages: list[Passage]) -> list[Counter[str]]:
-    return [Counter(terms(in_context(passage))) for passage in passages]
+def overlap(question: str, text: str) -> float:
+    """Log-odds from shared words alone, on the ranking model's scale."""
+    wanted = set(terms(question))
+    share = len(wanted.intersection(terms(text))) / max(min(len(wanted), ENOUGH_TERMS), 1)
+    return 16 * min(share, 1) - 10
+
+
+def best_first(passages: list[Passage]) -> list[Passage]:
+    return sorted(passages, key=lambda passage: -passage["score"])
+
+
+def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:
+    """Shared words make a shortlist, since the ranking model is a thousand times slower."""
+    counts = [Counter(terms(in_context(passage))) for passage in passages]
+    scores: dict[int, float] = {}
+    for wording in wordings:
+        lexical = bm25(wording, counts)
+        shortlist = heapq.nlargest(most, range(len(passages)), key=lexical.__getitem__)
+        for n in filter(lexical.__getitem__, shortlist):
+            text = in_context(passages[n])
+            if (score := rank(wording, text)) is None:
+                score = overlap(wording, text) + 3 * lexical[n] / lexical[shortlist[0]]
+            scores[n] = max(score, scores.get(n, score))
+    return best_first([passages[n] | {"score": round(score, 2)} for n, score in scores.items()])
+
+
+def central(passages: list[Passage]) -> list[Passage]:
+    """For a summary: prose that uses the document's commonest words, and its opening and close."""
+    prose = [passage for passage in passages if "code" not in passage]
+    counts = [Counter(terms(passage["text"])) for passage in prose]
+    spread = Counter(term for count in counts for term in count if term.isalpha())
+    common = {term for term, _ in spread.most_common(25)}
+
+    def score(n: int) -> float:
+        overview = re.search(r"(?i)abstract|summary|conclusion", prose[n]["heading"])
+        return 1 + len(common.intersection(counts[n])) / 4 + 3 * bool(overview) + 2 / (n + 1)
+
+    return best_first([passage | {"score": round(score(n), 2)} for n, passage in enumerate(prose)])

@@ -34,7 +34,9 @@ def publisher(work: Work, topic: str) -> tuple[float, str]:
         return 0.8, f"your own {work['kind']}"
     if work["kind"] == "paper":
         preprint = re.search(r"(?i)rxiv|ssrn|preprint", work.get("venue", "preprint"))
-        return (0.7, "a paper, perhaps not peer-reviewed") if preprint else (0.9, "a published paper")
+        return (
+            (0.7, "a paper, perhaps not peer-reviewed") if preprint else (0.9, "a published paper")
+        )
     if is_makers(work["url"], topic):
         return 0.9, "the makers' own site"
     host = urlsplit(work["url"]).hostname or ""
@@ -47,5 +49,7 @@ def reliability(work: Work, topic: str) -> tuple[float, str]:
         return 0.0, "a retracted paper"
     score, reason = publisher(work, topic)
     if part := work.get("read"):
-        return round(score - (0.2 if part == "snippet" else 0.1), 1), f"{reason}; only its {part} was read"
+        return round(
+            score - (0.2 if part == "snippet" else 0.1), 1
+        ), f"{reason}; only its {part} was read"
     return score, reason

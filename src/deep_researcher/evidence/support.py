@@ -6,13 +6,26 @@ from difflib import SequenceMatcher
 
 from deep_researcher.evidence.conflicts import conflicts
 from deep_researcher.evidence.ledger import Passage, Quote, in_context, label, quote_from
-from deep_researcher.evidence.words import FUNCTION_WORDS, coverage, holds, names, numbers, sentences, terms, words
+from deep_researcher.evidence.words import (
+    FUNCTION_WORDS,
+    coverage,
+    holds,
+    names,
+    numbers,
+    sentences,
+    terms,
+    words,
+)
 
 Judge = Callable[[str, str], float | None]  # None when the entailment model can't tell or be had
-CLAUSE_END = re.compile(r"; |: |,? (?:but|while|whereas) |, (?:and|so|which|although|though|because) |[；]")
-REFERS_BACK = re.compile(r"(?i)^(?:[^,]{0,60}, )?(?:he|she|it|they|this|these|his|her|its|their|the [a-z]+)\b")
+CLAUSE_END = re.compile(
+    r"; |: |,? (?:but|while|whereas) |, (?:and|so|which|although|though|because) |[；]"
+)
+REFERS_BACK = re.compile(
+    r"(?i)^(?:[^,]{0,60}, )?(?:he|she|it|they|this|these|his|her|its|their|the [a-z]+)\b"
+)
 MAX_SENTENCES = 3
-T = dict(a=0.5, b=0.5, c=0.8, d=0.05, e=0.9)
+T = dict(floor=0.35, alone=0.7, sure=0.5, close=0.7, doubt=0.05, one=0.9)
 
 
 def proper_terms(text: str, known: str = "") -> set[str]:
@@ -29,11 +42,17 @@ def window(claim: str, passage: Passage) -> list[str]:
     wanted, titled = set(terms(claim)), set(terms(label(passage)))
     vital = proper_terms(claim) | set(numbers(claim))
     options = [passage["text"]] if "code" in passage else sentences(passage["text"])
-    own = {option: wanted.intersection(terms(option)) for option in options if option != passage["heading"]}
+    own = {
+        option: wanted.intersection(terms(option))
+        for option in options
+        if option != passage["heading"]
+    }
     chosen: list[str] = []
     wanted -= titled
     while own and len(chosen) < MAX_SENTENCES:
-        best = max(own, key=lambda option: (len(own[option] & wanted), len(own[option]), -len(option)))
+        best = max(
+            own, key=lambda option: (len(own[option] & wanted), len(own[option]), -len(option))
+        )
         gained = own.pop(best) & wanted
         if chosen and len(gained) < 2 and not gained & vital:
             break
@@ -53,11 +72,18 @@ def spliced(claim: str, main: str, passage: Passage, others: Sequence[Passage]) 
         blocks = SequenceMatcher(None, ours, words(sentence), autojunk=False).get_matching_blocks()
         return [(start, start + size) for start, _, size in blocks if size >= 3]
 
-    edges = {len(words(claim[: mark.start()])) + step for mark in re.finditer(r"[;:]| and | who | which | but ", claim) for step in (0, 1)}
+    edges = {
+        len(words(claim[: mark.start()])) + step
+        for mark in re.finditer(r"[;:]| and | who | which | but ", claim)
+        for step in (0, 1)
+    }
     for sentence in (s for other in others for s in sentences(other["text"]) if s != main):
         for start, end in runs(sentence) if missing.intersection(terms(sentence)) else ():
             borrowed = " ".join(ours[start:end])
-            if not missing.intersection(terms(borrowed)) or any(holds(name, " ".join(w for w in ours[start:end] if w not in FUNCTION_WORDS)) for name in names(sentence)):
+            if not missing.intersection(terms(borrowed)) or any(
+                holds(name, " ".join(w for w in ours[start:end] if w not in FUNCTION_WORDS))
+                for name in names(sentence)
+            ):
                 continue
             for a, b in runs(main):
                 left, right = sorted([(a, b), (start, end)])
@@ -66,18 +92,56 @@ def spliced(claim: str, main: str, passage: Passage, others: Sequence[Passage]) 
     return False
 
 
-def features(claim, passage, others):
-    chosen = window(claim, passage)
-    if not chosen: return None
-    main = chosen[0]
-    ordered = sorted(chosen, key=passage["text"].find)
+def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judge) -> list[Quote]:
+    """Code has a veto on numbers, names and negation. Only then is the entailment model asked."""
+    if not (chosen := window(claim, passage)):
+        return []
+    main, ordered = chosen[0], sorted(chosen, key=passage["text"].find)
     evidence = f"{label(passage)}: {' '.join(ordered)}"
-    known = " ".join(map(in_context, others))
-    proper = proper_terms(claim, known)
-    before = passage["text"][: passage["text"].find(main)] if REFERS_BACK.match(main) else ""
-    return dict(
-        n=len(chosen), cov=coverage(claim, evidence), evidence=evidence,
-        num=set(numbers(claim)) <= set(numbers(evidence)),
-        name=proper <= set(terms(f"{evidence} {before}")),
-        nmiss=len(proper - set(terms(f"{evidence} {before}"))),
-        conf=conflicts(claim, main), spl=spliced(claim, main, passage, others), main=main)
+    earlier = passage["text"].partition(main)[0] if REFERS_BACK.match(main) else ""
+    named = proper_terms(claim, " ".join(other["text"] for other in others))
+    shared = coverage(claim, f"{evidence} {' '.join(name for name in names(earlier))}")
+    if (
+        shared < T["floor"]
+        or not set(numbers(claim)) <= set(numbers(evidence))
+        or not named <= set(terms(f"{evidence} {earlier}"))
+        or conflicts(claim, main)
+        or spliced(claim, main, passage, others)
+    ):
+        return []
+    verbatim = len(chosen) == 1 and holds(main, claim)
+    if (entailed := 1.0 if verbatim else judge(evidence, claim)) is None:
+        agrees = shared >= (T["alone"] if len(chosen) == 1 else 0.9)
+    else:
+        agrees = entailed >= T["sure"] or (
+            shared >= T["close"]
+            and (entailed >= T["doubt"] or (len(chosen) == 1 and shared >= T["one"]))
+        )
+    return [quote_from(passage, sentence) for sentence in ordered] if agrees else []
+
+
+def in_one(
+    claim: str, passages: Sequence[Passage], others: Sequence[Passage], judge: Judge
+) -> list[Quote]:
+    likeliest = sorted(passages, key=lambda passage: -coverage(claim, in_context(passage)))[:3]
+    return next(filter(None, (backing(claim, one, others, judge) for one in likeliest)), [])
+
+
+def support(claim: str, passages: Sequence[Passage], judge: Judge) -> list[Quote]:
+    """The quotes that back a claim, or none. Clauses may each have a passage of their own."""
+    clauses = [clause for clause in CLAUSE_END.split(claim) if terms(clause)]
+    if (quotes := in_one(claim, passages, passages, judge)) or len(clauses) < 2:
+        return quotes
+    opening = " ".join(names(clauses[0])[:1] or clauses[0].split()[:2])
+    for clause in clauses:
+        # A clause with no subject of its own must not borrow the predicate of some other thing.
+        own_subject = re.match(r"[A-Z`]|(the|an?) ", clause) or f"while {clause}" in claim
+        suitable = [
+            p
+            for p in passages
+            if not quotes or own_subject or coverage(opening, in_context(p)) == 1
+        ]
+        if not (found := in_one(clause, suitable, passages, judge)):
+            return []
+        quotes += [quote for quote in found if quote not in quotes]
+    return quotes

@@ -13,7 +13,9 @@ WISH = r"""(?:(?:in|as|with|use|using|include)\ an?\ (?:\w+\ )?(?:table|list|par
   | for\ (?:an?\ )?(?:complete\ )?(?:beginner|expert|child|non-expert|layperson|executive|manager)s?
   | in\ (?:plain|simple)\ (?:english|terms|words|language) | keep\ it\ (?:short|brief|simple) | briefly)"""
 LEAD_IN = r"(?:please\ )?(?:(?:answer|reply|respond|explain|write|put|present|show|format)(?:\ it|\ this|\ the\ answer)?\ )?"
-WISHES = re.compile(rf"(?ix)([,;:?.!(\n]|\ [-–—])?\s*\b({LEAD_IN}{WISH}(?:(?:[,.;]?\ (?:and\ )?){LEAD_IN}{WISH})*)[.)]?$")
+WISHES = re.compile(
+    rf"(?ix)([,;:?.!(\n]|\ [-–—])?\s*\b({LEAD_IN}{WISH}(?:(?:[,.;]?\ (?:and\ )?){LEAD_IN}{WISH})*)[.)]?$"
+)
 ABOUT_THE_DOCUMENT = set(
     terms(
         "summarise summarize summary overview explain describe review give me please main key point "
@@ -78,13 +80,33 @@ def outline(wishes: str) -> list[str]:
     items = re.findall(r"(?m)^\s*(?:[-*•]|#+|\d+[.)])\s+(.+)", wishes)
     if len(items) < 2:
         items = re.split(r"(?:^|\s)\(?\d+[.)]\s+", wishes)[1:]
-    if len(items) < 2 and (listed := re.search(r"(?i)\b(?:outline|sections|headings)\s*:\s*(.+)", wishes)):
+    if len(items) < 2 and (
+        listed := re.search(r"(?i)\b(?:outline|sections|headings)\s*:\s*(.+)", wishes)
+    ):
         items = re.split(";" if ";" in listed[1] else ",", listed[1].partition(". ")[0])
     titles = [item.partition(". ")[0].strip(" ,;.\r").removeprefix("and ") for item in items]
-    sections = [title for title in titles if title and not re.fullmatch(f"(?ix){LEAD_IN}{WISH}", title)]
+    sections = [
+        title for title in titles if title and not re.fullmatch(f"(?ix){LEAD_IN}{WISH}", title)
+    ]
     return sections if len(sections) >= 2 else []
 
 
 def word_limit(wishes: str) -> int | None:
     found = re.search(r"(?i)(\d[\d,]*)[ -]words?\b", wishes)
     return int(found[1].replace(",", "")) if found else None
+
+
+def sides(question: str) -> dict[str, str]:
+    """For a comparison, each thing compared, with the question as it applies to that alone."""
+    thing = r"(?:(?:an?|the) )?(?:[A-Z][\w+#.-]*(?: [A-Z\d][\w+#.-]*)*(?<![.])|[\w+#/-]+)"
+    text, compares = re.subn(
+        r"(?i)^compare |^what (is|are) the (main )?differences? between |^differences? between ",
+        "",
+        question,
+    )
+    joint = "or|vs\\.?|versus" + "|and|with|to" * compares
+    found = re.search(rf"\b((?:{thing}, )*{thing}),? (?:{joint}) ({thing})", text)
+    things = [*found[1].split(", "), found[2]] if found else []
+    if not found or not all(map(terms, things)) or things[-1] in ("not", "say"):
+        return {}
+    return {one: f"{text[: found.start()]}{one}{text[found.end() :]}" for one in things}

@@ -16,10 +16,24 @@ LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])"  # Indic vowel signs are not \
 NUMBER = r"\d+(?:[.,^]\d+)*"
 TOKEN = re.compile(rf"[{UNSPACED}]+|{NUMBER}(?!{LETTER})|{LETTER}+")
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-NAME_LINKS = frozenset({"of", "the", "de", "del", "da", "di", "du", "la", "le", "van", "von", "der"})
+NAME_LINKS = frozenset(
+    {"of", "the", "de", "del", "da", "di", "du", "la", "le", "van", "von", "der"}
+)
 NUMBER_WORDS = dict(
     zip(
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"],
+        [
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ],
         map(str, range(2, 13)),
         strict=True,
     )
@@ -43,7 +57,9 @@ def words(text: str) -> list[str]:
     return [
         piece
         for word in found
-        for piece in (map("".join, pairwise(word)) if word[1:] and IS_UNSPACED.match(word) else [word])
+        for piece in (
+            map("".join, pairwise(word)) if word[1:] and IS_UNSPACED.match(word) else [word]
+        )
     ]
 
 

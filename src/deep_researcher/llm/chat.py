@@ -12,16 +12,23 @@ from langchain_core.language_models import BaseChatModel
 from deep_researcher.errors import ModelError
 from deep_researcher.evidence.words import count_tokens
 from deep_researcher.llm import providers
-from deep_researcher.llm.model import COMPATIBLE, Model
+from deep_researcher.llm.model import COMPATIBLE
 from deep_researcher.llm.replies import without_broken_end, without_reasoning
 from deep_researcher.network import retry_after, without_login
 from deep_researcher.settings import Settings
+from deep_researcher.state import Model
 
 Prompt = Callable[[int], str]  # from a budget of tokens, since a server may take less than it said
 ATTEMPTS = 5
 TEMPLATE_TOKENS = 100
 THINKING_TOKENS = 6000
-OPTIONAL = ("temperature", "max_completion_tokens", "max_tokens", "stream_options", "chat_template_kwargs")
+OPTIONAL = (
+    "temperature",
+    "max_completion_tokens",
+    "max_tokens",
+    "stream_options",
+    "chat_template_kwargs",
+)
 TOO_LARGE = re.compile(r"too large|too long|context.(length|size|window)|reduce the length", re.I)
 
 
@@ -31,7 +38,9 @@ class Chat:
     model: Model  # updated with what its replies and errors teach
     own: BaseChatModel | None
     warn: Callable[[str], None]
-    usage: dict[str, int] = field(default_factory=lambda: {"calls": 0, "tokens_in": 0, "tokens_out": 0})
+    usage: dict[str, int] = field(
+        default_factory=lambda: {"calls": 0, "tokens_in": 0, "tokens_out": 0}
+    )
 
     def budget(self, limit: int) -> int:
         window = self.model["window"]
@@ -50,7 +59,9 @@ class Chat:
             try:
                 raw, finished = await self.stream(text, allowed, schema)
             except Exception as error:
-                budget = await self.recover(error, attempt, min(budget, count_tokens(text))) or budget
+                budget = (
+                    await self.recover(error, attempt, min(budget, count_tokens(text))) or budget
+                )
                 continue
             reply = without_reasoning(raw)
             if reply:
@@ -68,7 +79,9 @@ class Chat:
     async def stream(self, text: str, limit: int, schema: Any) -> tuple[str, bool]:
         """The reply, and whether the model finished it. Only silence times out, not slow work."""
         connection: AbstractAsyncContextManager[BaseChatModel] = (
-            nullcontext(self.own) if self.own else providers.connect(self.settings, self.model, limit, schema)
+            nullcontext(self.own)
+            if self.own
+            else providers.connect(self.settings, self.model, limit, schema)
         )
         patience = self.settings.model_timeout or 120 + count_tokens(text) / 5
         reply, reason, tokens = "", None, {}
@@ -78,7 +91,12 @@ class Chat:
                 timeout.reschedule(asyncio.get_running_loop().time() + patience)
                 about = chunk.response_metadata
                 reply += chunk.text
-                reason = about.get("done_reason") or about.get("finish_reason") or about.get("stop_reason") or reason
+                reason = (
+                    about.get("done_reason")
+                    or about.get("finish_reason")
+                    or about.get("stop_reason")
+                    or reason
+                )
                 tokens = dict(chunk.usage_metadata or tokens)
                 if len(reply) > 10 * (limit + THINKING_TOKENS):  # it ignores the limit
                     reason = "length"
@@ -92,7 +110,9 @@ class Chat:
     async def recover(self, error: Exception, attempt: int, sent: int) -> int | None:
         """Get ready to try again, perhaps with a smaller budget, or raise."""
         status, message = getattr(error, "status_code", None), str(error)
-        refused = [name for name in OPTIONAL if name in message and name not in self.model["refuses"]]
+        refused = [
+            name for name in OPTIONAL if name in message and name not in self.model["refuses"]
+        ]
         wait = retry_after(getattr(getattr(error, "response", None), "headers", {})) or attempt
         if attempt < ATTEMPTS:
             if status == 413 or (status in (400, 429) and TOO_LARGE.search(message)):

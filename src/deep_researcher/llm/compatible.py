@@ -10,9 +10,10 @@ import httpx
 from langchain_core.language_models import BaseChatModel
 
 from deep_researcher.errors import ResearchError, SettingsError
-from deep_researcher.llm.model import COMPATIBLE, Model, Provider, new_model
+from deep_researcher.llm.model import COMPATIBLE, Provider, new_model
 from deep_researcher.network import certificates, client_for, is_loopback, proxy_for, without_login
 from deep_researcher.settings import Settings
+from deep_researcher.state import Model
 
 CLOUD_WINDOW, REMOTE_WINDOW, LOCAL_WINDOW = 128_000, 16_384, 4096
 
@@ -26,13 +27,17 @@ def provider_for(name: str, settings: Settings) -> Provider:
     return replace(provider, url=url, default_model="", limit="max_tokens")
 
 
-async def reported_window(client: httpx.AsyncClient, name: str, root: str, model: str) -> int | None:
+async def reported_window(
+    client: httpx.AsyncClient, name: str, root: str, model: str
+) -> int | None:
     with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
         if name == "lmstudio":
             listed = (await client.get(f"{root}/api/v1/models")).json()["models"]
             entry = {entry["key"]: entry for entry in listed}[model]
             return int(entry["loaded_instances"][0]["config"]["context_length"])
-        return int((await client.get(f"{root}/props")).json()["default_generation_settings"]["n_ctx"])
+        return int(
+            (await client.get(f"{root}/props")).json()["default_generation_settings"]["n_ctx"]
+        )
     return None
 
 
@@ -62,29 +67,43 @@ async def describe(name: str, settings: Settings) -> Model:
             )
         entry = listed.get(model, {})
         window = entry.get("max_model_len") or entry.get("context_length")
-        window = window or await reported_window(client, name, provider.url.removesuffix("/v1"), model)
-    return new_model(name, model, window or (LOCAL_WINDOW if is_loopback(provider.url) else REMOTE_WINDOW))
+        window = window or await reported_window(
+            client, name, provider.url.removesuffix("/v1"), model
+        )
+    return new_model(
+        name, model, window or (LOCAL_WINDOW if is_loopback(provider.url) else REMOTE_WINDOW)
+    )
 
 
 @asynccontextmanager
-async def connect(provider: Provider, key: str, model: Model, limit: int) -> AsyncIterator[BaseChatModel]:
+async def connect(
+    provider: Provider, key: str, model: Model, limit: int
+) -> AsyncIterator[BaseChatModel]:
     import httpx2
     from langchain_openai import ChatOpenAI
 
     other_limit = "max_completion_tokens" if provider.limit == "max_tokens" else "max_tokens"
-    body: dict[str, Any] = {other_limit if provider.limit in model["refuses"] else provider.limit: limit}
+    body: dict[str, Any] = {
+        other_limit if provider.limit in model["refuses"] else provider.limit: limit
+    }
     if not provider.default_model:  # several cloud models refuse a temperature
         body["temperature"] = 0
     if provider.jinja:
         body["chat_template_kwargs"] = {"enable_thinking": False}
-    route: dict[str, Any] = {"verify": certificates(), "proxy": proxy_for(provider.url), "trust_env": False}
+    route: dict[str, Any] = {
+        "verify": certificates(),
+        "proxy": proxy_for(provider.url),
+        "trust_env": False,
+    }
     with httpx2.Client(**route) as unused:
         async with httpx2.AsyncClient(**route) as client:
             yield ChatOpenAI(
                 model=model["name"],
                 base_url=provider.url,
                 api_key=key or "none",  # type: ignore[arg-type]
-                extra_body={name: value for name, value in body.items() if name not in model["refuses"]},
+                extra_body={
+                    name: value for name, value in body.items() if name not in model["refuses"]
+                },
                 http_client=unused,
                 http_async_client=client,
                 openai_proxy=None,

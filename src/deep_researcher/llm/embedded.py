@@ -33,7 +33,12 @@ def on_disk(name: str) -> Path | None:
         )
     if file:
         return hub.cached(repo, file)
-    return next(iter(sorted(hub.folder(repo).glob("*.gguf")) + sorted(hub.folder(repo).glob("gguf-1/*.gguf"))), None)
+    return next(
+        iter(
+            sorted(hub.folder(repo).glob("*.gguf")) + sorted(hub.folder(repo).glob("gguf-1/*.gguf"))
+        ),
+        None,
+    )
 
 
 def fetch(name: str, say: hub.Say) -> Path:
@@ -45,13 +50,18 @@ def fetch(name: str, say: hub.Say) -> Path:
         return hub.download(repo, file, say)
     from deep_researcher.llm.to_gguf import convert
 
-    return hub.build_once(hub.folder(repo) / "gguf-1", lambda draft: convert(repo, draft, say)) / "model.gguf"
+    return (
+        hub.build_once(hub.folder(repo) / "gguf-1", lambda draft: convert(repo, draft, say))
+        / "model.gguf"
+    )
 
 
-def choose(name: str | None, may_download: bool, say: hub.Say) -> str:
-    """The name of a model that is on disk by the time this returns."""
-    if ready := next((one for one in ([name] if name else [DEFAULT, FALLBACK]) if on_disk(one)), None):
-        return ready
+def ready(name: str | None) -> str | None:
+    return next((one for one in ([name] if name else [DEFAULT, FALLBACK]) if on_disk(one)), None)
+
+
+def obtain(name: str | None, may_download: bool, say: hub.Say) -> str:
+    """Download the model, and give the name of the one that is now on disk."""
     if not may_download:
         raise ResearchError(
             "No model is at hand. Start Ollama with a chat model, or set LLM_PROVIDER: "
@@ -63,7 +73,7 @@ def choose(name: str | None, may_download: bool, say: hub.Say) -> str:
         if name:
             raise SettingsError(f"{error} Check the model's name.") from error
         say(f"{error} Using {FALLBACK} in its place.")
-        return choose(FALLBACK, may_download, say)
+        return obtain(FALLBACK, may_download, say)
     return name or DEFAULT
 
 

@@ -2,17 +2,9 @@
 
 from dataclasses import dataclass
 
-from typing_extensions import TypedDict
+from deep_researcher.state import Model
 
 ROOMY = 16_000
-
-
-class Model(TypedDict):
-    provider: str
-    name: str
-    window: int  # tokens, the same for the whole run: Ollama reloads the model when it changes
-    thinks: bool  # it reasons before it answers, so replies get room for that
-    refuses: list[str]  # parameters that it answered with 400
 
 
 def new_model(provider: str, name: str, window: int, thinks: bool = False) -> Model:

@@ -9,9 +9,10 @@ import httpx
 from langchain_core.language_models import BaseChatModel
 
 from deep_researcher.errors import ResearchError, SettingsError
-from deep_researcher.llm.model import Model, new_model
+from deep_researcher.llm.model import new_model
 from deep_researcher.network import certificates, client_for, transport_to, without_login
 from deep_researcher.settings import Settings
+from deep_researcher.state import Model
 
 
 def address(settings: Settings) -> str:
@@ -19,7 +20,9 @@ def address(settings: Settings) -> str:
     parsed = httpx.URL(re.sub("/(v1|api)$", "", url))
     if parsed.scheme == "http" and not re.search(r":\d+(/|$)", url):
         parsed = parsed.copy_with(port=11434)
-    return str(parsed.copy_with(host="127.0.0.1") if parsed.host == "0.0.0.0" else parsed).rstrip("/")
+    return str(parsed.copy_with(host="127.0.0.1") if parsed.host == "0.0.0.0" else parsed).rstrip(
+        "/"
+    )
 
 
 async def call(settings: Settings, path: str, body: dict[str, str] | None = None) -> Any:
@@ -60,12 +63,16 @@ async def describe(settings: Settings) -> Model:
     thinks = "thinking" in shown.get("capabilities", [])
     # A larger window costs memory, and a small model can't keep track of it.
     wanted = 16_384 if billions(shown.get("details", {})) >= 6 else 8192 if thinks else 4096
-    trained = [n for key, n in shown.get("model_info", {}).items() if key.endswith(".context_length")]
+    trained = [
+        n for key, n in shown.get("model_info", {}).items() if key.endswith(".context_length")
+    ]
     return new_model("ollama", name, min([settings.context_window or wanted, *trained]), thinks)
 
 
 @asynccontextmanager
-async def connect(settings: Settings, model: Model, limit: int, schema: Any) -> AsyncIterator[BaseChatModel]:
+async def connect(
+    settings: Settings, model: Model, limit: int, schema: Any
+) -> AsyncIterator[BaseChatModel]:
     from langchain_ollama import ChatOllama
 
     url = address(settings)

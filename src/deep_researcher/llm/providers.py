@@ -9,10 +9,12 @@ from langchain_core.language_models import BaseChatModel
 
 from deep_researcher.errors import ResearchError
 from deep_researcher.llm import compatible, ollama
-from deep_researcher.llm.model import Model, new_model
+from deep_researcher.llm.model import COMPATIBLE, new_model
 from deep_researcher.network import is_loopback
 from deep_researcher.settings import Settings
+from deep_researcher.state import Model
 
+Say = Callable[[str], None]
 SMALL_WINDOW = 4096
 
 
@@ -30,7 +32,11 @@ async def default_provider(settings: Settings) -> str:
     if is_loopback(settings.openai_base_url or ""):
         return "openai"
     if name:
-        return "embedded" if name.count("/") == 1 and ":" not in name and not await ollama_has_it(settings) else "ollama"
+        return (
+            "embedded"
+            if name.count("/") == 1 and ":" not in name and not await ollama_has_it(settings)
+            else "ollama"
+        )
     return "ollama" if await ollama_has_it(settings) else "embedded"
 
 
@@ -40,24 +46,41 @@ async def ollama_has_it(settings: Settings) -> bool:
     return False
 
 
-async def choose(settings: Settings, own: BaseChatModel | None, may_download: bool, say: Callable[[str], None]) -> Model:
+async def choose(
+    settings: Settings, own: BaseChatModel | None, may_download: bool, announce: Say, say: Say
+) -> Model:
+    """The model is announced before any download, so that the user knows what it is for."""
+    provider = "langchain" if own else settings.llm_provider or await default_provider(settings)
     if own:
         model = describe_own(own)
-    elif (provider := settings.llm_provider or await default_provider(settings)) == "ollama":
-        return await ollama.describe(settings)
+    elif provider == "ollama":
+        model = await ollama.describe(settings)
     elif provider == "embedded":
         from deep_researcher.llm import embedded
 
-        name = await asyncio.to_thread(embedded.choose, settings.local_llm, may_download, say)
+        name = await asyncio.to_thread(embedded.ready, settings.local_llm)
+        announce(f"Model: {name or settings.local_llm or embedded.DEFAULT} (embedded)")
+        name = name or await asyncio.to_thread(
+            embedded.obtain, settings.local_llm, may_download, say
+        )
         model = new_model(provider, name, embedded.WINDOW)
     else:
         model = await compatible.describe(provider, settings)
-    model["window"] = settings.context_window or model["window"]
+    if provider != "embedded":
+        announce(f"Model: {model['name']} ({provider})")
+    if provider != "ollama":  # which must stay within what the model was trained for
+        model["window"] = settings.context_window or model["window"]
     return model
 
 
+def has_key(settings: Settings, provider: str) -> bool:
+    return provider in COMPATIBLE and bool(settings.secret(*COMPATIBLE[provider].keys))
+
+
 @asynccontextmanager
-async def connect(settings: Settings, model: Model, limit: int, schema: Any) -> AsyncIterator[BaseChatModel]:
+async def connect(
+    settings: Settings, model: Model, limit: int, schema: Any
+) -> AsyncIterator[BaseChatModel]:
     if model["provider"] == "ollama":
         connection = ollama.connect(settings, model, limit, schema)
     elif model["provider"] == "embedded":

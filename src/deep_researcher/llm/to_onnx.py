@@ -60,7 +60,9 @@ class Graph:
             return self.linear(x, "qa_outputs")
         is_bert = self.config["model_type"] == "bert"
         first = self.op("Gather", x, np.array(0), axis=1)
-        pooled = self.op("Tanh", self.linear(first, "pooler.dense" if is_bert else "classifier.dense"))
+        pooled = self.op(
+            "Tanh", self.linear(first, "pooler.dense" if is_bert else "classifier.dense")
+        )
         return self.linear(pooled, "classifier" if is_bert else "classifier.out_proj")
 
 
@@ -68,7 +70,9 @@ def convert(weights: Path, config_file: Path, target: Path) -> None:
     """The graph reads one unpadded sequence: its token ids, segment ids and positions from 0."""
     config = json.loads(config_file.read_bytes())
     graph = Graph(safe_open(weights, "numpy"), config)
-    positions = graph.op("Add", "positions", np.array(2 if config["model_type"] == "roberta" else 0))
+    positions = graph.op(
+        "Add", "positions", np.array(2 if config["model_type"] == "roberta" else 0)
+    )
     x = graph.op("Add", graph.embed("ids", "word"), graph.embed(positions, "position"))
     x = graph.add_and_norm(x, graph.embed("segments", "token_type"), "embeddings")
     for number in range(config["num_hidden_layers"]):

@@ -15,7 +15,12 @@ from deep_researcher.settings import Settings
 
 FORMAT = 1  # part of the file's name and of Redis keys, so that versions never meet
 HOUR = 3600
-LIFETIMES = {"search": 24 * HOUR, "robots": 24 * HOUR, "page": 7 * 24 * HOUR, "model": 30 * 24 * HOUR}
+LIFETIMES = {
+    "search": 24 * HOUR,
+    "robots": 24 * HOUR,
+    "page": 7 * 24 * HOUR,
+    "model": 30 * 24 * HOUR,
+}
 MAX_BYTES = 500_000_000
 T = TypeVar("T")
 
@@ -39,7 +44,9 @@ class SqliteStore:
         self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with closing(sqlite3.connect(self.path, timeout=10)) as db, db:
             db.execute("pragma synchronous = off")
-            db.execute("create table if not exists entry (key text unique, expires real, value blob)")
+            db.execute(
+                "create table if not exists entry (key text unique, expires real, value blob)"
+            )
             yield db
 
     def get(self, key: str) -> bytes | None:
@@ -88,7 +95,11 @@ class Cache:
             return action(self.store)
         except Exception as error:
             self.broken = True
-            fix = "Check REDIS_URL" if self.settings.redis_url else "`deep-researcher cache clear` resets it"
+            fix = (
+                "Check REDIS_URL"
+                if self.settings.redis_url
+                else "`deep-researcher cache clear` resets it"
+            )
             self.warn(f"The cache is out of order, so it was not used: {error}. {fix}.")
             return None
 

@@ -10,6 +10,7 @@ from deep_researcher.errors import UnreadableError
 from deep_researcher.evidence.passages import Document
 from deep_researcher.network import AGENT, USER_AGENT
 from deep_researcher.reading import formats
+from deep_researcher.reading.cache import Cache
 from deep_researcher.reading.guard import Guard, is_allowed
 from deep_researcher.reading.pacing import wait_turn
 
@@ -19,7 +20,6 @@ MAX_SECONDS = 20.0
 HOST_PAUSE = 0.5
 MAX_CRAWL_DELAY = 10.0
 AT_ONCE = 12
-ALLOW_ALL, ALLOW_NONE = "", "User-agent: *\nDisallow: /"
 
 
 async def body_of(response: httpx.Response) -> bytes:
@@ -34,8 +34,8 @@ async def body_of(response: httpx.Response) -> bytes:
 
 
 class Fetcher:
-    def __init__(self, allowed_hosts: list[str]) -> None:
-        self.allowed_hosts = allowed_hosts
+    def __init__(self, allowed_hosts: list[str], cache: Cache) -> None:
+        self.allowed_hosts, self.cache = allowed_hosts, cache
         self.client = httpx.AsyncClient(
             transport=Guard(allowed_hosts),
             headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
@@ -82,13 +82,17 @@ class Fetcher:
             self.robots[address] = asyncio.create_task(self.read_robots(address))
         rules = await asyncio.shield(self.robots[address])
         if not rules.can_fetch(str(url), AGENT):
-            raise UnreadableError("robots.txt forbids it, or is out of order")
+            raise UnreadableError("robots.txt forbids it")
         if not is_allowed(url, self.allowed_hosts):
             delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
             await wait_turn(url.host, max(delay, HOST_PAUSE))
 
     async def read_robots(self, address: str) -> Protego:
-        response, body = await self.get(httpx.URL(address), polite=False)
-        if response.is_success:
-            return Protego.parse(body[:512_000].decode("utf-8-sig", "replace"))
-        return Protego.parse(ALLOW_NONE if response.is_server_error else ALLOW_ALL)
+        async def download() -> str:
+            response, body = await self.get(httpx.URL(address), polite=False)
+            if response.is_server_error:
+                raise UnreadableError("its robots.txt is out of order, which forbids fetching")
+            text = body[:512_000].decode("utf-8-sig", "replace") if response.is_success else ""
+            return text or "# no rules"
+
+        return Protego.parse(await self.cache.through("robots", address, download))

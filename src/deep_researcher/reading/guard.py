@@ -49,7 +49,11 @@ class Guard(httpx.AsyncBaseTransport):
                 addresses = await resolve(host)
             except (OSError, UnicodeError) as error:
                 # Behind a company proxy, often only the proxy can resolve public names.
-                if not proxy or "." not in host.strip(".") or host.strip(".").endswith(PRIVATE_NAMES):
+                if (
+                    not proxy
+                    or "." not in host.strip(".")
+                    or host.strip(".").endswith(PRIVATE_NAMES)
+                ):
                     raise UnreadableError(f"the name {host} does not resolve") from error
                 addresses = []
             if not all(map(is_public, addresses)):

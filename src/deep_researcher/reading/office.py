@@ -16,7 +16,10 @@ RUNS = ".//w:r[not(w:rPr/w:strike or w:rPr/w:vanish or ancestor::w:del or ancest
 
 def text_of(paragraph: Any) -> str:
     raised = "w:rPr/w:vertAlign[@w:val = 'superscript']"
-    runs = (f"^{run.text}" if run.text[:1].isdigit() and run.xpath(raised) else run.text for run in paragraph.xpath(RUNS))
+    runs = (
+        f"^{run.text}" if run.text[:1].isdigit() and run.xpath(raised) else run.text
+        for run in paragraph.xpath(RUNS)
+    )
     return " ".join("".join(runs).split())
 
 
@@ -24,12 +27,19 @@ def read_word(data: bytes, url: str, name: str) -> Document:
     import docx
 
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED:
+        if (
+            sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > MAX_UNPACKED
+        ):
             raise UnreadableError(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB")
         file = docx.Document(io.BytesIO(data))
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise UnreadableError("the Word file is damaged or encrypted") from error
-    headings = {style.style_id for style in file.styles if str(style.name).lower().startswith(("heading", "title"))}
+    headings = {
+        style.style_id
+        for style in file.styles
+        if str(style.name).lower().startswith(("heading", "title"))
+    }
     blocks, section, header = [], "", ""
     for element in file.element.body.xpath(".//*[self::w:p or self::w:tr][not(ancestor::w:tr)]"):
         if element.tag.endswith("}p"):
@@ -37,18 +47,31 @@ def read_word(data: bytes, url: str, name: str) -> Document:
             section = text if element.style in headings else section
             blocks.append(Block(text, section))
         else:
-            text = " | ".join(" ".join(map(text_of, cell.xpath(".//w:p"))) for cell in element.tc_lst)
+            text = " | ".join(
+                " ".join(map(text_of, cell.xpath(".//w:p"))) for cell in element.tc_lst
+            )
             blocks.append(Block(text, " - ".join(filter(None, [section, header]))))
             header = header or text
-    return Document(Work(url=url, title=name, kind="web"), [block for block in blocks if block.text])
+    return Document(
+        Work(url=url, title=name, kind="web"), [block for block in blocks if block.text]
+    )
 
 
 def read_csv(text: str, url: str, name: str) -> Document:
     """Each row is one statement, with its columns' names."""
     lines = text.splitlines()[:50]
-    delimiter = max(",;\t|", key=lambda mark: sum(len(row) > 1 for row in csv.reader(lines, delimiter=mark)) * 1000 + "".join(lines[:1]).count(mark))
+    delimiter = max(
+        ",;\t|",
+        key=lambda mark: (
+            sum(len(row) > 1 for row in csv.reader(lines, delimiter=mark)) * 1000
+            + "".join(lines[:1]).count(mark)
+        ),
+    )
     try:
-        rows = [[" ".join(cell.split()) for cell in row] for row in csv.reader(io.StringIO(text, ""), delimiter=delimiter)]
+        rows = [
+            [" ".join(cell.split()) for cell in row]
+            for row in csv.reader(io.StringIO(text, ""), delimiter=delimiter)
+        ]
     except csv.Error as error:
         raise UnreadableError(f"the table is damaged: {error}") from error
     rows = [row for row in rows if any(row) and not row[0].lower().startswith("sep=")]
@@ -56,5 +79,9 @@ def read_csv(text: str, url: str, name: str) -> Document:
     blocks = [Block(" ".join(filter(None, row))) for row in rows[:start]]  # a title above the table
     for row in rows[start + 1 :]:
         cells = zip([*rows[start], *[""] * len(row)], row, strict=False)
-        blocks.append(Block(" | ".join(f"{column}: {cell}".removeprefix(": ") for column, cell in cells if cell)))
+        blocks.append(
+            Block(
+                " | ".join(f"{column}: {cell}".removeprefix(": ") for column, cell in cells if cell)
+            )
+        )
     return Document(Work(url=url, title=name, kind="web"), blocks)

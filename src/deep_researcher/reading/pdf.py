@@ -10,7 +10,9 @@ from deep_researcher.evidence.ledger import Work
 from deep_researcher.evidence.passages import Block, Document
 
 MAX_PAGES = 500
-SECTION = re.compile(r"(\d{1,2}(\.\d{1,2})*\.? +[A-Z][^.,=\d]{2,60}|Abstract|References|Bibliography)")
+SECTION = re.compile(
+    r"(\d{1,2}(\.\d{1,2})*\.? +[A-Z][^.,=\d]{2,60}|Abstract|References|Bibliography)"
+)
 PDFIUM = threading.Lock()  # it is not thread-safe
 
 

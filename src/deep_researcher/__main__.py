@@ -1,0 +1,3 @@
+from deep_researcher.cli.main import run
+
+run()

@@ -1,0 +1,68 @@
+"""A source's own sentences as findings, for where the model's wording fails or is not needed."""
+
+import re
+
+from deep_researcher.evidence.ledger import Finding, Passage, quote_from
+from deep_researcher.evidence.words import coverage, numbers, sentences, terms, words
+
+MARKS = re.compile(r" ?(?<![\w\]])(?:\[\d+(?:[,–-] ?\d+)*\])+|(?<=[a-z]{3})(?:\[\d+\])+(?=[.,;]|$)")
+REFERS_BACK = re.compile(
+    r"(?i)(?:(?:however|but|also|thus|hence|so|instead|otherwise|for example|in addition),? )"
+    r"|(?:he|she|it|they|this|these|that|those|such|his|her|its|their)\b"
+)
+INSTRUCTS = re.compile(r"(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b")
+
+
+def subject(passage: Passage) -> str:
+    """The title without a bracketed remark or the site's name."""
+    return re.split(r" \(| [-–—|] ", passage["title"])[0]
+
+
+def quoted(passage: Passage, sentence: str) -> Finding:
+    """The page's own reference marks stay in the quote, but would pass as ours in the claim."""
+    finding = Finding(
+        text=MARKS.sub("", sentence), status="quoted", quotes=[quote_from(passage, sentence)]
+    )
+    heading = passage["heading"] if "page" not in passage else ""
+    about = re.sub(r"^[\d.]+ ", "", heading.rpartition(" - ")[2] or subject(passage))
+    if not coverage(about, sentence) and len(about) <= 80:
+        finding["about"] = about
+    return finding
+
+
+def statements(passage: Passage) -> list[str]:
+    """Its sentences, without the heading, and without orders addressed to a model."""
+    found = [passage["text"]] if "code" in passage else sentences(passage["text"])
+    return [
+        text for text in found if text not in passage["heading"] and not INSTRUCTS.search(text)
+    ] or found[: found == [passage["heading"]]]
+
+
+def stands_alone(sentence: str) -> bool:
+    whole = re.search(r"[.。!][\"”')]?(\[\d+\])*$", sentence) and not sentence[0].islower()
+    points_away = re.match(r"(?i)\(|see\b|for (more|further|details)|figure|table \d", sentence)
+    return bool(
+        (whole or " | " in sentence) and not points_away and 5 <= len(words(sentence)) <= 80
+    )
+
+
+def closest(text: str, passage: Passage) -> str:
+    """The passage's sentence that has most of a text's terms, apart from those of its title."""
+    wanted = set(terms(text))
+    telling = wanted - set(terms(passage["title"]))
+
+    def shared(sentence: str) -> tuple[int, int]:
+        return len(telling.intersection(terms(sentence))), len(wanted.intersection(terms(sentence)))
+
+    return max(statements(passage), key=shared, default="")
+
+
+def repeats(finding: Finding, others: list[Finding]) -> bool:
+    """Whether it says little that one of the others has not. Each file speaks for itself."""
+    text, url = finding["text"], finding["quotes"][0]["url"]
+    return any(
+        coverage(text, other["text"]) >= 0.8
+        and set(numbers(text)) <= set(numbers(other["text"]))
+        and ("://" in url or url == other["quotes"][0]["url"])
+        for other in others
+    )

@@ -1,0 +1,131 @@
+"""Write each sub-question's findings from its best new passages, and check every sentence."""
+
+import asyncio
+from copy import deepcopy
+
+from deep_researcher.evidence.disputes import mark_disputes
+from deep_researcher.evidence.ledger import Answer, Finding, Passage, Question, cited_by, label
+from deep_researcher.evidence.quoting import REFERS_BACK, quoted, repeats, stands_alone, statements
+from deep_researcher.evidence.ranking import best_first, overlap
+from deep_researcher.nodes import one_fact
+from deep_researcher.nodes.notes import RULES, in_language, write
+from deep_researcher.nodes.run import Run
+from deep_researcher.state import State, Update
+
+SMALL_PROMPT = (
+    "Answer the question in two or three short sentences, using only these notes.{language}"
+)
+PROMPT = """\
+You are researching: {topic}
+
+Write what the passages below say about the question at the end, in up to {count} plain \
+sentences, the most important first.{language} If they do not answer it, reply with the single \
+word: unknown
+
+{rules}"""
+
+RELEVANT, FIRM = -1.0, 2.5  # log-odds of a passage
+SHOWN_TO_SMALL = 3
+FINDINGS = 6  # for one sub-question in one loop
+
+
+def best_sentences(question: Question, passages: list[Passage], run: Run) -> list[Finding]:
+    """Each passage's best sentence comes before any passage's second, so that more is covered."""
+    asked, found = question["wordings"][0], []
+    for passage in (passage for passage in passages if "code" not in passage):
+        scores = {}
+        for n, sentence in enumerate(filter(stands_alone, statements(passage))):
+            text = f"{label(passage)}: {sentence}"
+            score = run.helpers.rank(asked, text)
+            leans = 4 * bool(REFERS_BACK.match(sentence))
+            scores[sentence] = (overlap(asked, text) if score is None else score) - leans - n / 4
+        for n, sentence in enumerate(sorted(scores, key=lambda sentence: -scores[sentence])[:2]):
+            if not (n and REFERS_BACK.match(sentence)):
+                found.append(quoted(passage, sentence) | {"weight": passage["score"] - 3 * n})
+    return sorted(found, key=lambda finding: -finding["weight"])
+
+
+async def cover(question: Question, questions: list[Question], run: Run) -> None:
+    seen = {text for one in ([question] if run.roomy else questions) for text in one["shown"]}
+    relevant = [
+        p for p in best_first(question["passages"]) if p["score"] > RELEVANT - 3 * run.roomy
+    ]
+    new = [passage for passage in relevant if passage["text"] not in seen]
+    wanted = FINDINGS * run.scale
+    if run.roomy:
+        topic, language = run.state["brief"]["question"], in_language(run)
+        before = PROMPT.format(topic=topic, count=wanted // 2, language=language, rules=RULES)
+        shown, limit = new, 40 * wanted
+    else:
+        before, shown, limit = (
+            SMALL_PROMPT.format(language=in_language(run)),
+            new[:SHOWN_TO_SMALL],
+            130,
+        )
+    written, refused = [], False
+    if shown:
+        _, draft = await write(before, shown, f"Question: {question['text']}", limit, run)
+        written = [
+            f | {"weight": shown[0]["score"] + 5 - n} for n, f in enumerate(draft.kept[:wanted])
+        ]
+        refused = (
+            run.roomy
+            and not written
+            and any("unknown" in text.lower() for text in draft.dropped[:1])
+        )
+    own = (
+        []
+        if refused or (run.roomy and written and not run.settings.min_sources)
+        else await asyncio.to_thread(best_sentences, question, new, run)
+    )
+    added: list[Finding] = []
+    for finding in written + own:
+        others = added + [
+            f for one in ([question] if run.roomy else questions) for f in one["findings"]
+        ]
+        requoted = finding not in written and any(
+            finding["quotes"][0] in f["quotes"] for f in others
+        )
+        widens = run.settings.min_sources and not cited_by([finding]) <= cited_by(others)
+        if (len(added) < wanted or widens) and not (requoted or repeats(finding, others)):
+            added.append(finding)
+    question["findings"] += added
+    used = {quote["quote"] for finding in added for quote in finding["quotes"]}
+    done = [p["text"] for p in new if p in shown or any(quote in p["text"] for quote in used)]
+    question["shown"] += [] if run.cut_short else done
+    # What another sub-question already reported from the same passages answers this one too.
+    everything = (finding for one in questions for finding in one["findings"])
+    shared = [f for f in everything if any(f["quotes"][0]["quote"] in p["text"] for p in relevant)]
+    if (findings := question["findings"] or shared) and not refused:
+        checked = [f for f in findings + shared if f["status"] in ("supported", "quoted")]
+        firm = len(checked) >= 2 and (relevant[0]["score"] >= FIRM or (run.roomy and bool(written)))
+        question["answer"] = Answer(findings=findings, strength="firm" if firm else "fair")
+
+
+async def summarize(state: State, run: Run) -> Update:
+    questions = deepcopy(state["questions"])
+
+    async def write_up(question: Question) -> None:
+        run.say(question["text"], "write")
+        await (
+            one_fact.answer(question, run)
+            if question["narrow"]
+            else cover(question, questions, run)
+        )
+        await asyncio.to_thread(mark_disputes, question, state["sources"])
+        question["summarized"] = (
+            question["summarized"] if run.cut_short else len(question["passages"])
+        )
+
+    changed = [
+        q
+        for q in questions
+        if len(q["passages"]) > q["summarized"]
+        or (q["narrow"] and not q["answer"] and q["passages"] and not run.roomy)
+    ]
+    if run.roomy:
+        await asyncio.gather(*map(write_up, changed))
+    else:  # in turn, so that each leaves out what the others have said
+        for question in changed:
+            await write_up(question)
+    return {"questions": questions}
