@@ -6,16 +6,18 @@ from dataclasses import dataclass
 
 from deep_researcher.evidence.leads import is_about, lead_queries
 from deep_researcher.evidence.ledger import Finding, Passage, Question, in_context
-from deep_researcher.evidence.quoting import closest, quoted, statements, subject
+from deep_researcher.evidence.quoting import closest, quoted, statements, subject, without_site
 from deep_researcher.evidence.ranking import best_first
 from deep_researcher.evidence.support import proper_terms
 from deep_researcher.evidence.words import coverage, holds, numbers, terms, words
 
 Read = Callable[[str, str], list[tuple[str, float]] | None]
 DIRECT, THROUGH_LEADS = 4, 5
-SHAPES = {  # what an answer must look like, by how the question asks
-    r"(?i)^when\b|\b(what|which) (year|date)|\bdate of\b|\bwhen\?": r"\d",
-    r"(?i)^(who|whom)\b|\bwho\?": r"[^\W\da-z]",
+SHAPES = {  # what an answer must have in it, by how the question asks
+    r"^when\b|\b(what|which) (year|date)|\bdate of\b|\bwhen\?": r"\d",
+    r"\bhow (many|much|long|old)\b|\b(what|which) (\w+ )?version\b": r"\d|\b(one|no)\b",
+    r"^(who|whom)\b|\bwho\?": r"[^\W\da-z]",
+    r"^where\b|\bplace of\b": r"(?<![\w])(?<!\d )[^\W\d]\w*\b(?! \d)",
 }
 # Log-odds that a candidate is right, from `benchmarks/retrieval.py --fit`.
 WEIGHTS: dict[str, float] = {
@@ -47,19 +49,16 @@ class Candidate:
         sentence = closest(
             self.asked, self.passage | {"text": "\n".join(holding)} if holding else self.passage
         )
-        return quoted(self.passage, sentence) | {"weight": self.odds} if sentence else None
+        return quoted(self.passage, sentence, self.span) | {"weight": self.odds} if sentence else None
 
 
 def could_answer(text: str, question: str) -> bool:
     """It must add something to the question, and of the right shape."""
     known = set(terms(question))
     new = " ".join(word for word in text.split() if not known.issuperset(terms(word)))
-    if re.search(r"(?i)\bhow (many|much)\b", question) and not (numbers(new) or holds(new, "one")):
-        return False
-    shaped = all(
-        re.search(shape, new) for asks, shape in SHAPES.items() if re.search(asks, question)
-    )
-    return bool(new) and shaped if " or " not in question else bool(terms(text))
+    shapes = (shape for asks, shape in SHAPES.items() if re.search(asks, question.lower()))
+    shaped = all(re.search(shape, " ".join([new, *numbers(new)])) for shape in shapes)
+    return bool(terms(text)) if " or " in question else bool(new) and shaped
 
 
 def candidate(
@@ -67,9 +66,9 @@ def candidate(
 ) -> Candidate:
     whole, lead, text = question["wordings"][-1], passage.get("lead"), in_context(passage)
     asked = lead["rest"] if lead else whole
-    spans = read(asked, text)
+    spans = read(asked, in_context(without_site(passage)))
     known = f"{whole} {lead['name']}" if lead else whole
-    fitting = (pair for pair in spans or [] if could_answer(pair[0], known))
+    fitting = (pair for pair in spans or [] if holds(text, pair[0]) and could_answer(pair[0], known))
     span, odds = next(fitting, ("", passage["score"] if spans is None else -10.0))
     evidence = f"{lead['context']} {text}" if lead else text
     vital = proper_terms(whole) | set(numbers(whole))
@@ -82,7 +81,7 @@ def candidate(
     found.signs = {
         "base": 1,
         "rank": passage["score"],
-        "read": odds,
+        "read": odds, "sure": max(odds, 0), "spanless": not span, "spantitle": bool(span) and holds(passage["title"], span),
         "covered": covered,
         "missing": bool(vital - set(terms(evidence))),
         "sentence": coverage(asked, f"{passage['title']} {passage['heading']} {sentence}"),

@@ -1,5 +1,6 @@
 """What a run knows. Plain dictionaries, so that any checkpointer or client can carry them."""
 
+import re
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -163,5 +164,7 @@ def in_context(passage: Passage) -> str:
 
 
 def label(passage: Passage) -> str:
-    title, heading = passage["title"], passage["heading"]
-    return title if heading in title else f"{title} - {heading}"
+    """Its title and headings, without repeats, or section numbers that would pass for facts."""
+    pieces = [passage["title"], *passage["heading"].split(" - ")]
+    title, *headings = (re.sub(r"^(\d+\.)+\s", "", piece) for piece in pieces)
+    return " - ".join([title, *(heading for heading in headings if heading not in title)])

@@ -73,3 +73,10 @@ def cut(document: Document) -> list[Passage]:
             if block.code:
                 passages[-1]["code"] = True
     return passages
+
+
+def by_row(passage: Passage) -> list[Passage]:
+    """For a one-fact question, where a table's other rows only mislead."""
+    lines = passage["text"].splitlines()
+    is_table = "code" not in passage and all(" | " in line for line in lines)
+    return [passage | {"text": line} for line in lines] if is_table else [passage]

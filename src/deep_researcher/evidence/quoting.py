@@ -2,8 +2,8 @@
 
 import re
 
-from deep_researcher.evidence.ledger import Finding, Passage, quote_from
-from deep_researcher.evidence.words import coverage, numbers, sentences, terms, words
+from deep_researcher.evidence.ledger import Finding, Passage, label, quote_from
+from deep_researcher.evidence.words import coverage, holds, numbers, sentences, terms, words
 
 MARKS = re.compile(r" ?(?<![\w\]])(?:\[\d+(?:[,–-] ?\d+)*\])+|(?<=[a-z]{3})(?:\[\d+\])+(?=[.,;]|$)")
 REFERS_BACK = re.compile(
@@ -18,15 +18,21 @@ def subject(passage: Passage) -> str:
     return re.split(r" \(| [-–—|] ", passage["title"])[0]
 
 
-def quoted(passage: Passage, sentence: str) -> Finding:
+def without_site(passage: Passage) -> Passage:
+    """A site's name in a title often has a version or a year, which small models take for the answer."""
+    return passage | {"title": re.sub(r"(.*) [-–—|] .*\d.*", r"\1", passage["title"])}
+
+
+def quoted(passage: Passage, sentence: str, wanted: str = "") -> Finding:
     """The page's own reference marks stay in the quote, but would pass as ours in the claim."""
-    finding = Finding(
-        text=MARKS.sub("", sentence), status="quoted", quotes=[quote_from(passage, sentence)]
-    )
-    heading = passage["heading"] if "page" not in passage else ""
-    about = re.sub(r"^[\d.]+ ", "", heading.rpartition(" - ")[2] or subject(passage))
-    if not coverage(about, sentence) and len(about) <= 80:
-        finding["about"] = about
+    text = MARKS.sub("", sentence)
+    finding = Finding(text=text, status="quoted", quotes=[quote_from(passage, sentence)])
+    headings = label(without_site(passage)).split(" - ")[::-1]
+    telling = [heading for heading in headings if holds(heading, wanted) and not holds(text, wanted)]
+    about = (telling or headings)[0].partition(" (")[0] if " | " not in text else headings[0]
+    is_term = " - " in passage["heading"] and coverage(about, text) < 1
+    if (telling or is_term or not coverage(about, text)) and "page" not in passage:
+        finding["about"] = about if len(about) <= 80 else about.partition("(")[0][:80]
     return finding
 
 

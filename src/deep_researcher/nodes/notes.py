@@ -5,6 +5,7 @@ import asyncio
 from deep_researcher.evidence.drafts import Draft
 from deep_researcher.evidence.language import language_name
 from deep_researcher.evidence.ledger import Part, Passage, in_context, label
+from deep_researcher.evidence.quoting import without_site
 from deep_researcher.evidence.words import count_tokens
 from deep_researcher.nodes.run import Run
 
@@ -20,7 +21,7 @@ numbers and technical terms. Add nothing from memory.
 
 def note(n: int, passage: Passage, run: Run) -> str:
     if not run.roomy:
-        return in_context(passage)
+        return in_context(without_site(passage))
     source = run.state["sources"][passage["url"]]
     about = ", ".join(filter(None, [source.get("published"), source["reliability_reason"]]))
     text = f"```\n{passage['text']}\n```" if "code" in passage else passage["text"]

@@ -14,14 +14,15 @@ from deep_researcher.errors import ResearchError, SearchError, SettingsError
 from deep_researcher.evidence import topic
 from deep_researcher.evidence.leads import is_about
 from deep_researcher.evidence.ledger import Page, Passage, Query, Question, Source, cited_by
+from deep_researcher.evidence.passages import by_row
 from deep_researcher.evidence.ranking import best_first, central, scored
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
 from deep_researcher.nodes.run import Run
 from deep_researcher.state import Loop, State, Update
 
-PAGES, LEAD_PAGES = 8, 3  # read for one query
-SHORTLIST = {True: 12, False: 30}  # passages that the ranking model sees, for narrow and broad
+PAGES, LEAD_PAGES = 10, 3  # read for one query
+SHORTLIST = {True: 20, False: 30}  # passages that the ranking model sees, for narrow and broad
 KEPT = 8
 FLOOR = -6.0  # log-odds below which a passage is not worth keeping
 NEWEST = 6.0
@@ -45,6 +46,8 @@ def choose(
     question: Question, query: Query, passages: list[Passage], sources: dict[str, Source], run: Run
 ) -> list[Passage]:
     lead, wordings = query.get("lead"), question["wordings"]
+    if question["narrow"] and not run.roomy:
+        passages = [row for passage in passages for row in by_row(passage)]
     had = {(p["url"], p["text"]) for p in question["passages"] if p.get("lead") == lead}
     fresh = [p for p in passages if (p["url"], p["text"]) not in had]
     if topic.asks_for_summary(run.state["brief"]["question"]):

@@ -82,7 +82,7 @@ def source_list(
     if style != "numeric":
         from deep_researcher.report.styles import formatted  # slow to import
 
-        entries = formatted(sources, style)
+        entries = [formatted(source, style) for source in sources]
     lines = []
     for n, (source, entry) in enumerate(zip(sources, entries, strict=True)):
         if not source["cited"] and (n == 0 or sources[n - 1]["cited"]):

@@ -1,0 +1,82 @@
+"""The report as one HTML file, with no script and nothing loaded from outside."""
+
+from collections.abc import Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+from markdown_it.token import Token
+
+from deep_researcher.report import tokens
+from deep_researcher.report.records import address
+from deep_researcher.report.text import one_line, printable
+from deep_researcher.state import Citation, GatheredSource, Loop, Output
+
+PAGE = """<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<article class="report">
+{body}</article>
+</body>
+</html>
+"""
+
+
+def at_quote(source: GatheredSource, citation: Citation) -> str:
+    if not (url := address(source).partition("#")[0]):
+        return f"#source-{source['id']}"
+    if "page" in citation:
+        return f"{url}#page={citation['page']}"
+    words = max(citation["quote"].replace(" | ", "\n").splitlines(), key=len).split()
+    ends = [words] if len(words) <= 10 else [words[:5], words[-4:]]
+    return f"{url}#:~:text=" + ",".join(quote(one_line(" ".join(end)), safe="").replace("-", "%2D") for end in ends)
+
+
+def citation(_: Any, siblings: Sequence[Token], index: int, *__: Any) -> str:
+    number, about = siblings[index].content, siblings[index].meta
+    if not about:
+        return f'<span class="number" id="source-{number}">[{number}]</span>'
+    source, citations = about["source"], about["citations"]
+    quotes = "".join(f"<q>{escape(printable(one['quote']))}</q>" for one in citations)
+    return (
+        f'<span class="citation {about["status"]}">'
+        f'<a href="{escape(at_quote(source, citations[0]))}">[{number}]</a>'
+        f'<span class="quote" role="tooltip">{quotes}<cite>{escape(one_line(source["title"]))}</cite></span></span>'
+    )
+
+
+def chart(trail: list[Loop]) -> str:
+    bars = "".join(
+        f'<rect x="{40 * n + 4}" y="{74 - 6 * loop["confidence"]:g}" width="28" height="{6 * loop["confidence"] + 1:g}" rx="2"/>'
+        f'<text x="{40 * n + 18}" y="{70 - 6 * loop["confidence"]:g}">{loop["confidence"]:g}</text>'
+        f'<text x="{40 * n + 18}" y="90" class="loop">↻ {loop["loop"]}</text>'
+        for n, loop in enumerate(trail)
+    )
+    values, width = ", ".join(f"{loop['confidence']:g}" for loop in trail), 40 * len(trail)
+    return (
+        f'<svg class="chart" role="img" aria-label="Confidence by loop: {values}" '
+        f'width="{width}" height="94" viewBox="0 0 {width} 94">{bars}</svg>\n'
+    )
+
+
+def body(state: Output) -> str:
+    markdown, parsed = tokens.parser(), tokens.parse(state)
+    markdown.add_render_rule("citation", citation)
+    sources = max(n for n, token in enumerate(parsed) if (token.type, token.tag) == ("heading_open", "h2"))
+    before, after = (markdown.renderer.render(part, markdown.options, {}) for part in (parsed[:sources], parsed[sources:]))
+    return f'{before}{chart(state["trail"])}<section class="sources">\n{after}</section>\n'
+
+
+def page(state: Output) -> str:
+    style = files(__package__).joinpath("report.css").read_text("utf-8")
+    return PAGE.format(title=escape(one_line(state["research_topic"])), style=style, body=body(state))
