@@ -32,7 +32,9 @@ def attribution(data, tuning):
         if (n % 3 == 0) == tuning:
             evidence = []
             for text in row["references"]:
-                title, _, rest = text.partition("\n\n") if text.startswith("Title:") else ("", "", text)
+                title, _, rest = (
+                    text.partition("\n\n") if text.startswith("Title:") else ("", "", text)
+                )
                 evidence += passages(title.removeprefix("Title:").strip(), rest)
             yield row["attribution_label"], without_tags(row["claim"]), evidence
 
@@ -41,13 +43,18 @@ def made_false(pages, tuning):
     random = Random(0 if tuning else 1)
     for title in random.sample(sorted(pages), 400):
         other = random.choice(sorted(pages))
-        own, theirs = ([s for s in sentences(pages[t]) if len(s.split()) >= 8] for t in (title, other))
+        own, theirs = (
+            [s for s in sentences(pages[t]) if len(s.split()) >= 8] for t in (title, other)
+        )
         if not (own and theirs):
             continue
         sentence = random.choice(own)
         evidence = passages(title, pages[title]) + passages(other, pages[other])
         for change in (altered.swap_number, altered.swap_name, altered.negate):
-            if (claim := change(sentence, pages[title], pages[other], random)) not in (None, sentence):
+            if (claim := change(sentence, pages[title], pages[other], random)) not in (
+                None,
+                sentence,
+            ):
                 yield change.__name__, claim, evidence
         second = random.choice([s for s in own if s != sentence][: random.choice([0, 9])] or theirs)
         yield "splice", altered.splice(sentence, second), evidence

@@ -1,6 +1,6 @@
 """Retrieval on the tuning questions, with no chat model. With --fit, new weights for answers.py.
 
-    python benchmarks/retrieval.py DATA [--fit]
+python benchmarks/retrieval.py DATA [--fit]
 """
 
 import argparse

@@ -49,7 +49,9 @@ class Candidate:
         sentence = closest(
             self.asked, self.passage | {"text": "\n".join(holding)} if holding else self.passage
         )
-        return quoted(self.passage, sentence, self.span) | {"weight": self.odds} if sentence else None
+        return (
+            quoted(self.passage, sentence, self.span) | {"weight": self.odds} if sentence else None
+        )
 
 
 def could_answer(text: str, question: str) -> bool:
@@ -68,7 +70,9 @@ def candidate(
     asked = lead["rest"] if lead else whole
     spans = read(asked, in_context(without_site(passage)))
     known = f"{whole} {lead['name']}" if lead else whole
-    fitting = (pair for pair in spans or [] if holds(text, pair[0]) and could_answer(pair[0], known))
+    fitting = (
+        pair for pair in spans or [] if holds(text, pair[0]) and could_answer(pair[0], known)
+    )
     span, odds = next(fitting, ("", passage["score"] if spans is None else -10.0))
     evidence = f"{lead['context']} {text}" if lead else text
     vital = proper_terms(whole) | set(numbers(whole))
@@ -81,7 +85,10 @@ def candidate(
     found.signs = {
         "base": 1,
         "rank": passage["score"],
-        "read": odds, "sure": max(odds, 0), "spanless": not span, "spantitle": bool(span) and holds(passage["title"], span),
+        "read": odds,
+        "sure": max(odds, 0),
+        "spanless": not span,
+        "spantitle": bool(span) and holds(passage["title"], span),
         "covered": covered,
         "missing": bool(vital - set(terms(evidence))),
         "sentence": coverage(asked, f"{passage['title']} {passage['heading']} {sentence}"),

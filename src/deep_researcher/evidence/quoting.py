@@ -28,7 +28,9 @@ def quoted(passage: Passage, sentence: str, wanted: str = "") -> Finding:
     text = MARKS.sub("", sentence)
     finding = Finding(text=text, status="quoted", quotes=[quote_from(passage, sentence)])
     headings = label(without_site(passage)).split(" - ")[::-1]
-    telling = [heading for heading in headings if holds(heading, wanted) and not holds(text, wanted)]
+    telling = [
+        heading for heading in headings if holds(heading, wanted) and not holds(text, wanted)
+    ]
     about = (telling or headings)[0].partition(" (")[0] if " | " not in text else headings[0]
     is_term = " - " in passage["heading"] and coverage(about, text) < 1
     if (telling or is_term or not coverage(about, text)) and "page" not in passage:

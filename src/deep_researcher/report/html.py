@@ -39,7 +39,9 @@ def at_quote(source: GatheredSource, citation: Citation) -> str:
         return f"{url}#page={citation['page']}"
     words = max(citation["quote"].replace(" | ", "\n").splitlines(), key=len).split()
     ends = [words] if len(words) <= 10 else [words[:5], words[-4:]]
-    return f"{url}#:~:text=" + ",".join(quote(one_line(" ".join(end)), safe="").replace("-", "%2D") for end in ends)
+    return f"{url}#:~:text=" + ",".join(
+        quote(one_line(" ".join(end)), safe="").replace("-", "%2D") for end in ends
+    )
 
 
 def citation(_: Any, siblings: Sequence[Token], index: int, *__: Any) -> str:
@@ -72,11 +74,18 @@ def chart(trail: list[Loop]) -> str:
 def body(state: Output) -> str:
     markdown, parsed = tokens.parser(), tokens.parse(state)
     markdown.add_render_rule("citation", citation)
-    sources = max(n for n, token in enumerate(parsed) if (token.type, token.tag) == ("heading_open", "h2"))
-    before, after = (markdown.renderer.render(part, markdown.options, {}) for part in (parsed[:sources], parsed[sources:]))
+    sources = max(
+        n for n, token in enumerate(parsed) if (token.type, token.tag) == ("heading_open", "h2")
+    )
+    before, after = (
+        markdown.renderer.render(part, markdown.options, {})
+        for part in (parsed[:sources], parsed[sources:])
+    )
     return f'{before}{chart(state["trail"])}<section class="sources">\n{after}</section>\n'
 
 
 def page(state: Output) -> str:
     style = files(__package__).joinpath("report.css").read_text("utf-8")
-    return PAGE.format(title=escape(one_line(state["research_topic"])), style=style, body=body(state))
+    return PAGE.format(
+        title=escape(one_line(state["research_topic"])), style=style, body=body(state)
+    )

@@ -60,7 +60,10 @@ def bibtex_entry(source: GatheredSource) -> str:
     names, year = authors(source), source.get("published", "")[:4]
     word = re.search("[a-z]+", fold(names[0][0] if names else source["title"]))
     fields = {
-        "author": " and ".join(f"{tex(family)}, {tex(given)}" if given else f"{{{tex(family)}}}" for family, given in names),
+        "author": " and ".join(
+            f"{tex(family)}, {tex(given)}" if given else f"{{{tex(family)}}}"
+            for family, given in names
+        ),
         "title": f"{{{tex(source['title'])}}}",
         "journal" if is_article(source) else "howpublished": tex(source.get("venue")),
         "year": year,
@@ -92,7 +95,10 @@ def ris_entry(source: GatheredSource) -> str:
         ("UR", address(source)),
         ("Y2", source.get("accessed", "").replace("-", "/")),
     ]
-    return "".join(f"{tag}  - {one_line(str(value))}\r\n" for tag, value in fields if value) + "ER  - \r\n"
+    return (
+        "".join(f"{tag}  - {one_line(str(value))}\r\n" for tag, value in fields if value)
+        + "ER  - \r\n"
+    )
 
 
 def bibtex(state: Output) -> str:

@@ -33,7 +33,9 @@ def style_named(name: str) -> Any:
 
 def as_date(day: str) -> dict[str, Any] | None:
     parts = [int(part) for part in day.split("-") if part.isdecimal()]
-    valid = parts and all(1 <= part <= most for part, most in zip(parts, (9999, 12, 31), strict=False))
+    valid = parts and all(
+        1 <= part <= most for part, most in zip(parts, (9999, 12, 31), strict=False)
+    )
     return {"date-parts": [parts]} if valid else None
 
 
@@ -43,7 +45,10 @@ def record(source: GatheredSource) -> dict[str, Any]:
         "id": str(source["id"]),
         "type": "article-journal" if is_article(source) else TYPES.get(source["kind"], "document"),
         "title": title if source["kind"] == "paper" else f'<span class="nocase">{title}</span>',
-        "author": [{"family": family, "given": given} if given else {"family": family} for family, given in authors(source)],
+        "author": [
+            {"family": family, "given": given} if given else {"family": family}
+            for family, given in authors(source)
+        ],
         "issued": as_date(source.get("published", "")),
         "accessed": as_date(source.get("accessed", "")),
         "container-title" if is_article(source) else "publisher": source.get("venue"),

@@ -31,13 +31,18 @@ def parser() -> MarkdownIt:
 def marks(claims: list[Claim]) -> Iterator[tuple[Claim, list[Citation]]]:
     for claim in claims:
         for number in dict.fromkeys(citation["source_id"] for citation in claim["citations"]):
-            yield claim, [citation for citation in claim["citations"] if citation["source_id"] == number]
+            yield (
+                claim,
+                [citation for citation in claim["citations"] if citation["source_id"] == number],
+            )
 
 
 def parse(state: Output) -> list[Token]:
     """Claims are in the report's order. The numbers that are left over head the source list."""
     tokens = parser().parse(state["running_summary"])
-    numbers = (child for token in tokens for child in token.children or [] if child.type == "citation")
+    numbers = (
+        child for token in tokens for child in token.children or [] if child.type == "citation"
+    )
     for token, (claim, citations) in zip(numbers, marks(state["claims"]), strict=False):
         source = state["sources_gathered"][citations[0]["source_id"] - 1]
         token.meta = {"status": claim["status"], "citations": citations, "source": source}

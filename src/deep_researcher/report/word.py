@@ -42,7 +42,10 @@ def document(state: Output) -> bytes:
         elif block.type == "bullet_list":
             for item in block.children:
                 first = next((node for node in item.walk() if not node.children), item)
-                fill(file.add_paragraph(style=None if first.type == "citation" else "List Bullet"), item)
+                fill(
+                    file.add_paragraph(style=None if first.type == "citation" else "List Bullet"),
+                    item,
+                )
         else:
             fill(file.add_paragraph(style=HEADINGS.get(block.tag)), block)
     saved = io.BytesIO()

@@ -1,0 +1,115 @@
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from samples import FACT, WORKINGS
+from servers import Model, Server, Web
+
+from deep_researcher.engines import searcher
+from deep_researcher.reading import pacing
+from deep_researcher.settings import Settings
+
+CHECKOUT = Path(__file__).parent.parent
+NOWHERE = "http://127.0.0.1:9"
+# The tests download nothing, and give the same results whichever models this machine has.
+EMPTY_HUB = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": EMPTY_HUB.name, "HF_ENDPOINT": NOWHERE}
+for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+    os.environ.pop(name, None)
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+class NoWaiting(dict):
+    def __setitem__(self, name, turn):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """None of the developer's settings, and every service on loopback."""
+    for name in list(os.environ):
+        theirs = name.lower().endswith("_proxy") or name.startswith(("LANGSMITH", "LANGCHAIN"))
+        if theirs or name.lower() in Settings.model_fields:
+            monkeypatch.delenv(name)
+    for name in Settings.model_fields:
+        if name.endswith("_base_url") and name != "openai_base_url":
+            monkeypatch.setenv(name.upper(), NOWHERE)
+    monkeypatch.setenv("DEEP_RESEARCHER_HOME", str(tmp_path / ".home"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(searcher, "BACKOFF", 0)
+    monkeypatch.setattr(pacing, "NEXT_TURN", NoWaiting())
+
+
+@pytest.fixture(autouse=True)
+def connections(monkeypatch):
+    """The addresses that this process connected to. Only loopback is let through."""
+    made, connect = [], socket.socket.connect
+
+    def recording(self, address):
+        made.append(f"{address[0]}:{address[1]}")
+        if address[0] != "127.0.0.1":
+            raise OSError("the tests stay on loopback")
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", recording)
+    yield made
+    assert all(address.startswith("127.0.0.1:") for address in made)
+
+
+@pytest.fixture
+def server():
+    yield (started := Server())
+    started.close()
+
+
+@pytest.fixture
+def model(isolated, monkeypatch):
+    started = Model()
+    monkeypatch.setenv("OLLAMA_BASE_URL", started.url)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def web(model, monkeypatch):
+    started = Web()
+    monkeypatch.setenv("SEARXNG_URL", started.url)
+    monkeypatch.setenv("FETCH_ALLOW_HOSTS", started.host)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def lighthouse(web):
+    """The address of a page that answers QUESTION and TOPIC."""
+    return web.page("Velmar Lighthouse", " ".join([FACT, *WORKINGS]))
+
+
+@pytest.fixture
+def strong(model, monkeypatch):
+    """The same server, as a model with a large window behind OpenAI's API."""
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
+    monkeypatch.setenv("CONTEXT_WINDOW", "128000")
+    return model
+
+
+@pytest.fixture
+def command():
+    def run(*arguments, program=("-m", "deep_researcher")):
+        line = [sys.executable, *map(str, [*program, *arguments])]
+        return subprocess.run(line, capture_output=True, encoding="utf-8", timeout=120)
+
+    return run
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        return taken.getsockname()[1]

@@ -1,0 +1,97 @@
+"""The claim check's own rules, which hold with or without the entailment model."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import passage
+
+from deep_researcher.evidence.checker import Checker
+from deep_researcher.evidence.drafts import Draft
+from deep_researcher.evidence.passages import Block, Document, cut
+from deep_researcher.evidence.support import support
+
+PASSAGES = [
+    passage(
+        "Ilse Varnek was born in Graz on 4 May 1901. She wrote 12 novels before the war. "
+        "The archive does not lend manuscripts. Its reading room closes after 30 minutes.",
+        "Ilse Varnek",
+    ),
+    passage(
+        "Tomas Reyle founded the Birch Society in Oslo in 1950.", "Tomas Reyle", "https://b.org"
+    ),
+    passage("维尔玛灯塔高47米。它不对游客开放。", "灯塔", "https://c.org"),
+]
+
+
+def unsure(evidence, claim):
+    return None
+
+
+def gullible(evidence, claim):
+    return 1.0
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Ilse Varnek was born in 1901 in Graz.",
+        "Varnek wrote twelve novels before the war.",
+        "The archive doesn't lend manuscripts.",
+        "Ilse Varnek was born in Graz, while Tomas Reyle founded the Birch Society.",
+        "维尔玛灯塔高47米。",
+    ],
+)
+def test_a_true_claim_gets_verbatim_quotes(claim):
+    quotes = support(claim, PASSAGES, unsure)
+    assert quotes
+    assert all(
+        any(q["quote"] in p["text"] for p in PASSAGES if p["url"] == q["url"]) for q in quotes
+    )
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Ilse Varnek was born in Graz on 4 May 1910.",
+        "Ilse Varnek was born in Graz on 4 June 1901.",
+        "Ilse Varnek was born in Graz on 12 May 1901.",
+        "Ilse Varnek was born in Oslo on 4 May 1901.",
+        "Ilse Varnek was not born in Graz.",
+        "Ilse Varnek wrote 12 novels after the war.",
+        "The archive does lend manuscripts.",
+        "Its reading room closes after 30 hours.",
+        "Ilse Varnek founded the Birch Society in Oslo.",
+        "维尔玛灯塔高52米。",
+        "它对游客开放。",
+    ],
+)
+def test_no_model_can_pass_a_changed_number_name_or_negation(claim):
+    assert support(claim, PASSAGES, gullible) == []
+
+
+FRAGMENTS = [
+    *PASSAGES[0]["text"].split(". "),
+    "[P1]",
+    "[P9]",
+    "[inferred]",
+    "\n",
+    "\n\n",
+    "|",
+    "## ",
+]
+
+
+@given(st.lists(st.sampled_from([*FRAGMENTS, "```", "|---|", ". ", "- "]) | st.text(max_size=9)))
+def test_whatever_is_written_every_quote_is_verbatim(pieces):
+    draft = Draft(Checker(PASSAGES, unsure, "Who?", "en", may_infer=True))
+    draft.read(" ".join(pieces))
+    texts = {one["url"]: one["text"] for one in PASSAGES}
+    assert all(f["quotes"] for f in draft.kept)
+    assert all(q["quote"] in texts[q["url"]] for f in draft.kept for q in f["quotes"])
+
+
+@given(st.lists(st.text(max_size=40), max_size=9), st.integers(1, 60), st.booleans())
+def test_cutting_loses_no_text(pieces, times, code):
+    text = " ".join(pieces) * times
+    passages = cut(Document({"url": "u", "title": "t", "kind": "web"}, [Block(text, code=code)]))
+    assert "".join("".join(one["text"] for one in passages).split()) == "".join(text.split())

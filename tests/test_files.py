@@ -1,0 +1,106 @@
+"""Research over the user's own files."""
+
+import docx
+import pytest
+from samples import FACT, QUESTION, cited_urls, pdf, warned
+
+from deep_researcher import ResearchError, research
+from deep_researcher.engines import docs
+
+
+@pytest.fixture
+def folder(model, tmp_path, monkeypatch):
+    (path := tmp_path / "Mes dossiers é").mkdir()
+    monkeypatch.setenv("DOCS_PATH", str(path))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("Notes d'été.TXT", f"Notes.\r\n\r\n{FACT}\r\n".encode("utf-8-sig")),
+        ("wide.txt", FACT.encode("utf-16")),
+        ("notes.md", f"# Notes\n\n{FACT.replace('47', '**47**')}".encode()),
+        ("page.HTML", f"<p>{FACT}</p>".encode()),
+        ("survey.pdf", pdf(FACT)),
+    ],
+)
+def test_files_as_people_save_them(folder, name, content):
+    (folder / name).write_bytes(content)
+    report = research(QUESTION)
+    assert (report.answer, cited_urls(report, FACT)) == (FACT, {str(folder / name)})
+
+
+def test_word_paragraphs_and_tables(folder):
+    file = docx.Document()
+    file.add_paragraph(FACT)
+    rows = file.add_table(2, 2).rows
+    for row, cells in zip(rows, [("Light", "Keeper"), ("Korrin", "Odile Brandt")], strict=True):
+        row.cells[0].text, row.cells[1].text = cells
+    file.save(folder / "survey.docx")
+    assert FACT in research(QUESTION).answer
+    assert "Korrin | Odile Brandt" in research("Who is the keeper of Korrin?").running_summary
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_csv_row_keeps_its_columns_names(folder, delimiter):
+    table = 'Light,Keeper\r\nVelmar,Ilse Varnek\r\nKorrin,"Odile Brandt"\r\n'
+    (folder / "keepers.csv").write_bytes(table.replace(",", delimiter).encode("utf-8-sig"))
+    assert "Light: Korrin | Keeper: Odile Brandt" in research("Who is the keeper of Korrin?").answer
+
+
+def test_a_pdf_is_cited_by_page(folder):
+    (folder / "survey.pdf").write_bytes(pdf("Survey of the coast.", FACT))
+    assert "*(p. 2)* [1]" in research(QUESTION).running_summary
+
+
+def test_bad_files_are_named_and_the_rest_is_read(folder):
+    bad = {"cut.pdf": b"%PDF-1.4 x", "scan.pdf": pdf(""), "locked.docx": b"\xd0\xcf\x11\xe0"}
+    for name, content in {**bad, "good.txt": FACT.encode()}.items():
+        (folder / name).write_bytes(content)
+    report = research(QUESTION)
+    assert report.answer == FACT
+    assert all(warned(report, name) for name in bad)
+
+
+def test_hidden_files_and_links_that_lead_out_are_left_alone(folder, tmp_path):
+    (folder / ".git").mkdir()
+    for path in (folder / ".hidden.txt", folder / ".git/note.txt", tmp_path / "outside.txt"):
+        path.write_text(FACT)
+    (folder / "link.txt").symlink_to(tmp_path / "outside.txt")
+    (folder / "up").symlink_to(tmp_path)
+    with pytest.raises(ResearchError, match="no readable file"):
+        research(QUESTION)
+
+
+def test_only_changed_files_are_read_again(folder, monkeypatch):
+    for name, text in {
+        "a.txt": FACT,
+        "b.txt": "Porridge.",
+        "c.txt": FACT.replace("47", "9"),
+    }.items():
+        (folder / name).write_text(text)
+    research(QUESTION)
+    seen, read = [], docs.read
+    monkeypatch.setattr(docs, "read", lambda path: seen.append(path.name) or read(path))
+    (folder / "a.txt").write_text(FACT.replace("47", "52"))
+    (folder / "c.txt").unlink()
+    report = research(QUESTION)
+    assert (seen, len(report.sources_gathered), "52" in report.answer) == (["a.txt"], 1, True)
+
+
+def test_two_contracts_from_one_template_are_no_dispute(folder):
+    clauses = " ".join(f"Clause {word} binds both parties." for word in "abcdefghijklmnopqrstuvwx")
+    for name, days in (("alder", 30), ("birch", 90)):
+        (folder / f"{name}.txt").write_text(f"{clauses}\n\nThe notice period is {days} days.")
+    report = research("What is the notice period?")
+    assert cited_urls(report, "30 days") == {str(folder / "alder.txt")}
+    assert cited_urls(report, "90 days") == {str(folder / "birch.txt")}
+    assert all(claim["status"] != "disputed" for claim in report.claims)
+
+
+def test_only_the_model_is_contacted(folder, model, web, connections):
+    (folder / "notes.txt").write_text(FACT)
+    report = research(QUESTION)
+    assert set(connections) == {model.host}
+    assert warned(report, "one of files never does")
