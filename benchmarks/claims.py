@@ -79,7 +79,8 @@ def measure(cases, judge):
         accepted.setdefault(kind, []).append(verdict)
     true, false = accepted.pop("attributable"), accepted.pop("not attributable")
     balanced = (sum(true) / len(true) + 1 - sum(false) / len(false)) / 2
-    yield f"attribution: balanced accuracy {balanced:.1%}; accepts true {share(true)}, false {share(false)}"
+    yield f"attribution: balanced accuracy {balanced:.1%}"
+    yield f"attribution: accepts true {share(true)}, false {share(false)}"
     yield f"reworded: accepts {share(accepted.pop('reworded'))}"
     for kind, verdicts in accepted.items():
         yield f"{kind}: rejects {share(not verdict for verdict in verdicts)}"

@@ -1,6 +1,6 @@
 """Retrieval on the tuning questions, with no chat model. With --fit, new weights for answers.py.
 
-python benchmarks/retrieval.py DATA [--fit]
+python benchmarks/retrieval.py DATA [--fit] [--no-helpers]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from scoring import LABELLED, SILENT, contains, found_gold, load, share, web_wit
 
 from deep_researcher import build_graph
 from deep_researcher.evidence import answers
+from deep_researcher.llm.helpers import Helpers
 from deep_researcher.nodes import one_fact
 from deep_researcher.report.layout import spoken
 
@@ -51,20 +52,24 @@ def is_right(row, candidate):
 
 def fit(signs, labels):
     """Logistic regression by Newton's method, with a slight pull towards zero."""
-    x, y = np.array([list(row.values()) for row in signs], float), np.array(labels, float)
+    x = np.array([[row.get(name, 0) for name in answers.WEIGHTS] for row in signs], float)
+    y = np.array(labels, float)
     weights = np.zeros(x.shape[1])
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ weights))
         curvature = (x.T * (p * (1 - p))) @ x + 0.5 * np.eye(len(weights))
         weights += np.linalg.solve(curvature, x.T @ (y - p) - 0.5 * weights)
-    return dict(zip(signs[0], weights.round(2).tolist(), strict=True))
+    return dict(zip(answers.WEIGHTS, weights.round(2).tolist(), strict=True))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--no-helpers", action="store_true")
     options = parser.parse_args()
+    if options.no_helpers:
+        Helpers.call = lambda *arguments: None
     rows = tuning_questions(options.data)
     if options.fit:
         one_fact.CLEAR = math.inf  # so that leads are always followed

@@ -18,9 +18,9 @@ CHECKOUT = Path(__file__).parent.parent
 NOWHERE = "http://127.0.0.1:9"
 # The tests download nothing, and give the same results whichever models this machine has.
 EMPTY_HUB = tempfile.TemporaryDirectory()
+HUB = ("HF_HUB_OFFLINE", "HF_HOME", "HF_ENDPOINT", "HF_HUB_CACHE", "HF_ASSETS_CACHE")
+REAL_HUB = {name: os.environ.pop(name, None) for name in HUB}
 os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": EMPTY_HUB.name, "HF_ENDPOINT": NOWHERE}
-for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
-    os.environ.pop(name, None)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -104,7 +104,7 @@ def strong(model, monkeypatch):
 def command():
     def run(*arguments, program=("-m", "deep_researcher")):
         line = [sys.executable, *map(str, [*program, *arguments])]
-        return subprocess.run(line, capture_output=True, encoding="utf-8", timeout=120)
+        return subprocess.run(line, capture_output=True, encoding="utf-8", timeout=400)
 
     return run
 

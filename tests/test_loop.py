@@ -108,7 +108,9 @@ def test_a_fact_in_a_megabyte_is_found_within_a_small_window(web, model):
 
 def test_chinese_prompts_are_budgeted_with_one_window(web, model):
     url = web.page(
-        "灯塔", "".join(f"<p>{f'维尔玛灯塔的第{n}层用透镜工作。' * 15}</p>" for n in range(40))
+        "灯塔",
+        "".join(f"<p>{f'维尔玛灯塔的第{n}层用透镜工作。' * 15}</p>" for n in range(40)),
+        "/p",
     )
     web.routes["/search"] = {"results": [{"url": url, "title": "灯塔"}]}
     report = research("为什么维尔玛灯塔用透镜工作？", context_window=2048)

@@ -112,7 +112,8 @@ def test_bibtex_reads_back(state):
     (entry,) = bibtexparser.loads(files.content(state, ".bib").decode()).entries
     assert entry["author"] == "O'Brien, Zoë and {Keeper Group}"
     assert entry["title"] == (
-        r'{100\% \textbraceleft{}odd "light" \textless{}b\textgreater{}\&\textless{}/b\textgreater{}'
+        r'{100\% \textbraceleft{}odd "light" \textless{}b\textgreater{}\&'
+        r"\textless{}/b\textgreater{}"
         r" [2] *灯塔*\_\textbackslash{}}"
     )
     assert "year" not in entry

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from dotenv import dotenv_values
+from w3lib.encoding import html_to_unicode
 
 from deep_researcher.choices import PROVIDERS
 from deep_researcher.errors import SettingsError
@@ -19,17 +19,15 @@ LOOPS = {"quick": 1, "standard": 3, "deep": 10}
 
 def text_of(path: Path) -> str:
     try:
-        return str(charset_normalizer.from_path(path).best() or "") if path.is_file() else ""
+        return html_to_unicode(None, path.read_bytes())[1] if path.is_file() else ""
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def variables(checkout: Path) -> dict[str, str]:
     files = [io.StringIO(text_of(folder / ".env"), None) for folder in (checkout, Path())]
-    levels = [*(dotenv_values(stream=file) for file in files), os.environ]
-    return {
-        name: value for level in levels for name, value in level.items() if tidy(value) and value
-    }
+    levels = [*(dotenv_values(stream=file).items() for file in files), os.environ.items()]
+    return {name: value for level in levels for name, value in level if value and tidy(value)}
 
 
 def assignments(checkout: Path) -> dict[str, Any]:

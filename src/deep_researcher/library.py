@@ -107,7 +107,7 @@ def as_tool(
         blocking,
         deep_research,
         name="deep_research",
-        description="Research a question or topic in depth. Returns an answer with checked citations.",
+        description="Research a topic in depth. Returns an answer with checked citations.",
         response_format="content_and_artifact",
         handle_tool_error=True,
     )

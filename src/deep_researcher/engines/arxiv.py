@@ -38,7 +38,7 @@ def ask(query: str, root: str) -> list[Any]:
             raise SearchError("it sent an error page")
         return response
 
-    session.get = get  # type: ignore[method-assign, assignment]
+    session.get = get
     with session:
         return list(client.results(arxiv.Search(query, max_results=RESULTS)))
 

@@ -24,7 +24,8 @@ NEEDS = {
 SCHOLARLY = re.compile(
     r"\b(papers|literature|studies|peer.reviewed|meta.analys[ie]s|systematic review|preprints?"
     r"|(clinical|randomi[sz]ed|controlled) trials?|state of the art|arxiv|pubmed"
-    r"|(research|evidence|science) (says?|shows?|suggests?)|(scientific|recent) (evidence|research))\b",
+    r"|(research|evidence|science) (says?|shows?|suggests?)"
+    r"|(scientific|recent) (evidence|research))\b",
     re.IGNORECASE,
 )
 
@@ -59,8 +60,8 @@ def mcp_servers(settings: Settings) -> dict[str, Any]:
 
 
 def built(names: Sequence[str], settings: Settings) -> dict[str, Engine]:
-    engines = {}
-    for name in (one for name in names for one in (PAPER_ENGINES if name == "papers" else [name])):
+    engines: dict[str, Engine] = {}
+    for name in (one for n in names for one in (PAPER_ENGINES if n == "papers" else [n])):
         if name in NEEDS and not getattr(settings, NEEDS[name]):
             raise SettingsError(f"Searching {name} needs {NEEDS[name].upper()} to be set.")
         if name == "mcp":

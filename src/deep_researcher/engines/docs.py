@@ -26,7 +26,8 @@ SCHEMA = """
 pragma journal_mode = wal;
 pragma synchronous = normal;
 create table if not exists file (id integer primary key, path blob unique, stamp, page, loss);
-create virtual table if not exists passage using fts5(terms, packed unindexed, tokenize = "ascii tokenchars '.^'");
+create virtual table if not exists passage
+    using fts5(terms, packed unindexed, tokenize = "ascii tokenchars '.^'");
 """
 
 

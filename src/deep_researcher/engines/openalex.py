@@ -43,7 +43,8 @@ def hit_from(item: dict[str, Any]) -> Hit:
 
 
 async def search(query: str, settings: Settings) -> list[Hit]:
-    days = f"from_publication_date:{first_day(settings.since)},to_publication_date:{last_day(settings.until)}"
+    first, last = first_day(settings.since), last_day(settings.until)
+    days = f"from_publication_date:{first},to_publication_date:{last}"
     await wait_turn("openalex", 0.2)
     try:
         response = await get(

@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
 import httpx
 from typing_extensions import TypedDict
@@ -41,13 +41,13 @@ def plain(markup: object) -> str:
 
 def describe(url: object, title: object, kind: str, **known: Any) -> Work:
     """A field that the engine left empty is left out."""
-    work: Any = {"url": str(url or ""), "title": plain(title)[:300] or str(url), "kind": kind}
+    work = {"url": str(url or ""), "title": plain(title)[:300] or str(url), "kind": kind}
     if day := re.match(r"\d{4}(-\d\d){0,2}", str(known.pop("published", ""))):
         work["published"] = day[0]
     if doi := known.pop("doi", ""):
         work["doi"] = re.sub(r"^https?://(dx\.)?doi\.org/", "", doi).lower()
     work.update((name, value) for name, value in known.items() if value)
-    return Work(**work)
+    return cast(Work, work)
 
 
 def web_hit(url: object, title: object, snippet: object, published: object = None) -> Hit:

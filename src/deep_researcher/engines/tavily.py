@@ -17,7 +17,7 @@ from deep_researcher.settings import Settings
 
 
 async def check(response: httpx.Response) -> None:
-    """Before the client does: its errors drop the status, and mistake a spent plan for a bad key."""
+    """Before the client does: its errors drop the status, and take a spent plan for a bad key."""
     status = 402 if response.status_code in (432, 433) else response.status_code
     check_status(status, "Check TAVILY_API_KEY and its plan", retry_after(response.headers))
 

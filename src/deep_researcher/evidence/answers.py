@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from deep_researcher.evidence.leads import is_about, lead_queries
-from deep_researcher.evidence.ledger import Finding, Passage, Question, in_context
+from deep_researcher.evidence.ledger import Finding, Passage, Question, in_context, label
 from deep_researcher.evidence.quoting import closest, quoted, statements, subject, without_site
 from deep_researcher.evidence.ranking import best_first
 from deep_researcher.evidence.support import proper_terms
@@ -19,16 +19,19 @@ SHAPES = {  # what an answer must have in it, by how the question asks
     r"^(who|whom)\b|\bwho\?": r"[^\W\da-z]",
     r"^where\b|\bplace of\b": r"(?<![\w])(?<!\d )[^\W\d]\w*\b(?! \d)",
 }
-# Log-odds that a candidate is right, from `benchmarks/retrieval.py --fit`.
-WEIGHTS: dict[str, float] = {
-    "base": -3.0,
-    "rank": 0.2,
-    "read": 0.2,
-    "covered": 2.0,
-    "described": 1.0,
-    "titled": 1.0,
-    "halfway": -3.0,
-    "lead": -1.0,
+# From `benchmarks/retrieval.py --fit`: each sign's weight with the helper models, and without.
+WEIGHTS = {
+    "base": (-1.5, -3.8),
+    "rank": (0.2, 0.25),  # the passage's score
+    "read": (0.05, 0.0),  # the reading model's log-odds
+    "no_span": (-1.4, 0.0),  # it points at nothing that could be the answer
+    "sentence": (0.0, 1.3),  # the share of the question that the best sentence has
+    "titled": (0.0, 1.3),  # the page is about the question's subject, or the lead
+    "unseen": (-0.5, -0.5),  # the question names something that no passage does
+    "halfway": (-1.6, -1.7),  # the passage only gives a lead
+    "lead": (-1.0, -1.0),  # it was found by a lead
+    "lead_odds": (0.1, 0.1),
+    "gain": (2.1, 2.8),  # the share of the question that it adds to the lead's passage
 }
 
 
@@ -38,10 +41,12 @@ class Candidate:
     asked: str  # the question, or what is left of it after a lead
     span: str  # the words that the reading model points at, if it could be asked
     signs: dict[str, float]
+    unaided: bool  # it could not
 
     @property
     def odds(self) -> float:
-        return sum(WEIGHTS.get(name, 0) * value for name, value in self.signs.items())
+        """Log-odds that its sentence has the answer."""
+        return sum(WEIGHTS[name][self.unaided] * value for name, value in self.signs.items())
 
     @property
     def quote(self) -> Finding | None:
@@ -63,49 +68,29 @@ def could_answer(text: str, question: str) -> bool:
     return bool(terms(text)) if " or " in question else bool(new) and shaped
 
 
-def candidate(
-    question: Question, passage: Passage, read: Read, halfway: set[str], top: float, lead_top: float
-) -> Candidate:
+def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
     whole, lead, text = question["wordings"][-1], passage.get("lead"), in_context(passage)
-    asked = lead["rest"] if lead else whole
+    asked, known = (lead["rest"], f"{whole} {lead['name']}") if lead else (whole, whole)
     spans = read(asked, in_context(without_site(passage)))
-    known = f"{whole} {lead['name']}" if lead else whole
-    fitting = (
-        pair for pair in spans or [] if holds(text, pair[0]) and could_answer(pair[0], known)
-    )
-    span, odds = next(fitting, ("", passage["score"] if spans is None else -10.0))
-    evidence = f"{lead['context']} {text}" if lead else text
-    vital = proper_terms(whole) | set(numbers(whole))
-    covered = max(coverage(wording, evidence) for wording in question["wordings"])
-    titled = (
-        words(subject(passage)) == words(lead["name"]) if lead else holds(whole, subject(passage))
-    )
-    found = Candidate(passage, asked, span, {})
-    sentence = (found.quote or {"text": ""})["text"]
+    fitting = (one for one in spans or [] if holds(text, one[0]) and could_answer(one[0], known))
+    span, odds = next(fitting, ("", 0.0))
+    found = Candidate(passage, asked, span, {}, unaided=spans is None)
+    sentence = f"{label(passage)} {quote['text'] if (quote := found.quote) else ''}"
     found.signs = {
         "base": 1,
         "rank": passage["score"],
         "read": odds,
-        "sure": max(odds, 0),
-        "spanless": not span,
-        "spantitle": bool(span) and holds(passage["title"], span),
-        "covered": covered,
-        "missing": bool(vital - set(terms(evidence))),
-        "sentence": coverage(asked, f"{passage['title']} {passage['heading']} {sentence}"),
-        "lead": bool(lead),
-        "leadrank": passage["score"] if lead else 0,
-        "leadread": odds if lead else 0,
-        "described": bool(lead and lead["describes"]),
-        "titled": bool(lead) and titled,
-        "about": bool(lead and is_about(lead["name"], passage["title"])),
-        "dtitled": not lead and titled,
-        "leadodds": lead["odds"] if lead else 0,
-        "leadbehind": lead["odds"] - lead_top if lead else 0,
-        "gain": covered - coverage(whole, lead["context"]) if lead else 0,
-        "behind": 0 if lead else passage["score"] - top,
-        "top": top if lead else 0,
-        "halfway": not lead and text in halfway,
+        "no_span": not (span or found.unaided),
+        "sentence": max(coverage(one, sentence) for one in [asked, *question["wordings"][:-1]]),
+        "titled": holds(whole, subject(passage)),
     }
+    if lead:
+        found.signs |= {
+            "titled": words(subject(passage)) == words(lead["name"]),
+            "lead": 1,
+            "lead_odds": lead["odds"],
+            "gain": coverage(whole, f"{lead['context']} {text}") - coverage(whole, lead["context"]),
+        }
     return found
 
 
@@ -118,10 +103,10 @@ def candidates(question: Question, read: Read) -> list[Candidate]:
     )
     leads = [query["lead"] for query in lead_queries(question | {"followed": []})]
     halfway = {lead["context"] for lead in leads if lead["describes"]}
-    top = direct[0]["score"] if direct else 0
-    lead_top = max((lead["odds"] for lead in leads), default=0)
-    found = [
-        candidate(question, passage, read, halfway, top, lead_top)
-        for passage in direct + led[:THROUGH_LEADS]
-    ]
+    seen = set(terms(" ".join(map(in_context, passages))))
+    unseen = all(proper_terms(wording) - seen for wording in question["wordings"])
+    found = [candidate(question, passage, read) for passage in direct + led[:THROUGH_LEADS]]
+    for one in found:
+        one.signs["unseen"] = unseen
+        one.signs["halfway"] = "lead" not in one.passage and in_context(one.passage) in halfway
     return sorted(found, key=lambda one: -one.odds)

@@ -19,7 +19,7 @@ def subject(passage: Passage) -> str:
 
 
 def without_site(passage: Passage) -> Passage:
-    """A site's name in a title often has a version or a year, which small models take for the answer."""
+    """A site's name often has a version or a year, which small models take for the answer."""
     return passage | {"title": re.sub(r"(.*) [-–—|] .*\d.*", r"\1", passage["title"])}
 
 

@@ -37,6 +37,17 @@ def best_first(passages: list[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda passage: -passage["score"])
 
 
+def broadest_first(passages: list[Passage], used: set[str]) -> list[Passage]:
+    """Each source's best passage comes before any source's second."""
+    taken = Counter(used)
+
+    def turn(passage: Passage) -> int:
+        taken[passage["url"]] += 1
+        return taken[passage["url"]]
+
+    return sorted(best_first(passages), key=turn)
+
+
 def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:
     """Shared words make a shortlist, since the ranking model is a thousand times slower."""
     counts = [Counter(terms(in_context(passage))) for passage in passages]

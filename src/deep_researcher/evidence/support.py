@@ -25,15 +25,17 @@ REFERS_BACK = re.compile(
     r"(?i)^(?:[^,]{0,60}, )?(?:he|she|it|they|this|these|his|her|its|their|the [a-z]+)\b"
 )
 MAX_SENTENCES = 3
-T = dict(floor=0.35, alone=0.7, sure=0.5, close=0.7, doubt=0.05, one=0.9)
+# Shares of the claim's terms that the evidence has.
+SOME, MOST, NEARLY_ALL = 0.35, 0.7, 0.9
+ENTAILED, NOT_RULED_OUT = 0.5, 0.05  # the entailment model's probabilities
 
 
 def proper_terms(text: str, known: str = "") -> set[str]:
-    """The terms of its names and identifiers. A first word is a name only if written as one elsewhere."""
+    """The terms of its names and identifiers. A first word counts if it is a name elsewhere."""
     found = names(text)
-    if found and " " not in found[0] and text.startswith(found[0]) and found[0][1:].islower():
-        if not re.search(rf"[a-z,] {re.escape(found[0])}\b", known):
-            found = found[1:]
+    first = found[0] if found and text.startswith(found[0]) else ""
+    if first[1:].islower() and not re.search(rf"[a-z,] {re.escape(first)}\b", known):
+        found = found[" " not in first :]
     return set(terms(" ".join(found + re.findall(r"\w+_\w+", text))))
 
 
@@ -102,7 +104,7 @@ def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judg
     named = proper_terms(claim, " ".join(other["text"] for other in others))
     shared = coverage(claim, f"{evidence} {' '.join(name for name in names(earlier))}")
     if (
-        shared < T["floor"]
+        shared < SOME
         or not set(numbers(claim)) <= set(numbers(evidence))
         or not named <= set(terms(f"{evidence} {earlier}"))
         or conflicts(claim, main)
@@ -110,13 +112,15 @@ def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judg
     ):
         return []
     verbatim = len(chosen) == 1 and holds(main, claim)
-    if (entailed := 1.0 if verbatim else judge(evidence, claim)) is None:
-        agrees = shared >= (T["alone"] if len(chosen) == 1 else 0.9)
+    entailed = 1.0 if verbatim else judge(evidence, claim)
+    # Names and numbers alone can make up most of a claim's terms, whatever it says of them.
+    said = set(terms(claim)) - named - set(numbers(claim)) - set(terms(passage["title"]))
+    alike = shared >= MOST and 2 * len(said.intersection(terms(evidence))) >= len(said)
+    if entailed is None:
+        agrees = alike and (len(chosen) == 1 or shared >= NEARLY_ALL)
     else:
-        agrees = entailed >= T["sure"] or (
-            shared >= T["close"]
-            and (entailed >= T["doubt"] or (len(chosen) == 1 and shared >= T["one"]))
-        )
+        near_copy = len(chosen) == 1 and shared >= NEARLY_ALL
+        agrees = entailed >= ENTAILED or (alike and (entailed >= NOT_RULED_OUT or near_copy))
     return [quote_from(passage, sentence) for sentence in ordered] if agrees else []
 
 

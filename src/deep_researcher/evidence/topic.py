@@ -7,19 +7,30 @@ from deep_researcher.evidence.words import LANGUAGES, sentences, terms
 
 MAX_LENGTH = 2000
 ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?]")
-WISH = r"""(?:(?:in|as|with|use|using|include)\ an?\ (?:\w+\ )?(?:table|list|paragraph|checklist)
+WISH = r"""(?:
+    (?:in|as|with|use|using|include)\ an?\ (?:\w+\ )?(?:table|list|paragraph|checklist)
   | (?:in|as|use|using)\ bullet(?:s|\ points)
-  | (?:keep\ it\ )?(?:in|under|within|at\ most|about|max|in\ under|(?:in\ )?(?:no\ more|less|fewer)\ than)\ \d+\ (?:words|sentences)
-  | for\ (?:an?\ )?(?:complete\ )?(?:beginner|expert|child|non-expert|layperson|executive|manager)s?
-  | in\ (?:plain|simple)\ (?:english|terms|words|language) | keep\ it\ (?:short|brief|simple) | briefly)"""
-LEAD_IN = r"(?:please\ )?(?:(?:answer|reply|respond|explain|write|put|present|show|format)(?:\ it|\ this|\ the\ answer)?\ )?"
+  | (?:keep\ it\ )?
+    (?:in|under|within|at\ most|about|max|in\ under|(?:in\ )?(?:no\ more|less|fewer)\ than)
+    \ \d+\ (?:words|sentences)
+  | for\ (?:an?\ )?(?:complete\ )?
+    (?:beginner|expert|child|non-expert|layperson|executive|manager)s?
+  | in\ (?:plain|simple)\ (?:english|terms|words|language)
+  | keep\ it\ (?:short|brief|simple)
+  | briefly
+)"""
+LEAD_IN = r"""(?:please\ )?(?:
+    (?:answer|reply|respond|explain|write|put|present|show|format)(?:\ it|\ this|\ the\ answer)?[ ]
+)?"""
 WISHES = re.compile(
-    rf"(?ix)([,;:?.!(\n]|\ [-–—])?\s*\b({LEAD_IN}{WISH}(?:(?:[,.;]?\ (?:and\ )?){LEAD_IN}{WISH})*)[.)]?$"
+    rf"(?ix)([,;:?.!(\n]|\ [-–—])?\s*\b"
+    rf"({LEAD_IN}{WISH}(?:(?:[,.;]?\ (?:and\ )?){LEAD_IN}{WISH})*)[.)]?$"
 )
 ABOUT_THE_DOCUMENT = set(
     terms(
-        "summarise summarize summary overview explain describe review give me please main key point "
-        "findings say paper document file page article text pdf report folder note contract tldr"
+        "summarise summarize summary overview explain describe review give me please main key "
+        "point findings say paper document file page article text pdf report folder note "
+        "contract tldr"
     )
 )
 

@@ -84,7 +84,8 @@ class Chat:
             else providers.connect(self.settings, self.model, limit, schema)
         )
         patience = self.settings.model_timeout or 120 + count_tokens(text) / 5
-        reply, reason, tokens = "", None, {}
+        reply, reason = "", None
+        tokens: dict[str, Any] = {}
         async with connection as chat, asyncio.timeout(patience) as timeout:
             # The tag keeps unchecked text out of LangGraph's "messages" stream.
             async for chunk in chat.astream(text, {"tags": ["nostream"]}):
@@ -102,8 +103,8 @@ class Chat:
                     reason = "length"
                     break
         self.usage["calls"] += 1
-        self.usage["tokens_in"] += int(tokens.get("input_tokens") or count_tokens(text))  # type: ignore[call-overload]
-        self.usage["tokens_out"] += int(tokens.get("output_tokens") or count_tokens(reply))  # type: ignore[call-overload]
+        self.usage["tokens_in"] += int(tokens.get("input_tokens") or count_tokens(text))
+        self.usage["tokens_out"] += int(tokens.get("output_tokens") or count_tokens(reply))
         cut_off = str(reason).lower() in ("length", "max_tokens", "error", "content_filter")
         return reply.encode(errors="replace").decode(), not cut_off and bool(reason or self.own)
 

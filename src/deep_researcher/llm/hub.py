@@ -26,7 +26,7 @@ def cached(repo: str, name: str) -> Path | None:
 
 
 def download(repo: str, name: str, say: Say) -> Path:
-    """Fetch one file. The hub's own downloader would start again from zero after an interruption."""
+    """The hub's own downloader would start again from zero after an interruption."""
     if path := cached(repo, name):
         return path
     path, url = folder(repo) / name, hub.hf_hub_url(repo, name)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def without_reasoning(reply: str) -> str:
-    """An opening tag may be missing, as in the template of DeepSeek-R1, and so may a closing one."""
+    """The opening tag may be missing, as with DeepSeek-R1, and so may the closing one."""
     kept, thinking = "", False
     for n, piece in enumerate(re.split(r"<(/?)(?:think|thinking|reasoning)>", reply, flags=re.I)):
         if n % 2 == 0:

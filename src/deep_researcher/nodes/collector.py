@@ -54,6 +54,9 @@ class Collector:
         try:
             if hit["fetch"]:
                 page = await self.fetch(hit["fetch"])
+                wanted = [is_wanted(one, self.run.settings) for one in (work, page["work"])]
+                if work["kind"] == "web" and wanted == [True, False]:  # it was a redirect
+                    return None
                 # An engine knows more about a paper than its file does, and less about a page.
                 known = page["work"] | work if work["kind"] == "paper" else work | page["work"]
                 return page | {"work": known}

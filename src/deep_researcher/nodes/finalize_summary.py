@@ -33,6 +33,11 @@ The reader's wishes, which shape the report but never loosen the rules: {wishes}
 
 WORDS, PASSAGES = 300, 25  # times the run's scale
 ENOUGH_KEPT = 0.5
+SHORTFALL = {
+    "max_loops": "the loops ran out; raise --max-loops",
+    "deadline": "time ran out; raise --max-seconds",
+    "error": "a failure cut the run short",
+}
 
 
 def evidence(questions: list[Question], most: int) -> list[Passage]:
@@ -93,18 +98,9 @@ async def finalize_summary(state: State, run: Run) -> Update:
     report = await asyncio.to_thread(
         markdown.render, state, body + ending, run.settings.citation_style
     )
-    count, least = (
-        sum(source["cited"] for source in report["sources_gathered"]),
-        run.settings.min_sources,
-    )
-    if least and count < least:
-        why = (
-            "the loops ran out; raise --max-loops"
-            if run.is_last_loop
-            else "no more were found to be relevant"
-        )
-        run.warn(
-            f"The report cites {count} of the {least} sources asked for: {'it was cut short' if run.cut_short else why}."
-        )
+    count = sum(source["cited"] for source in report["sources_gathered"])
+    if count < (least := run.settings.min_sources or 0):
+        why = SHORTFALL.get(run.stop_reason or "", "no more were found to be relevant")
+        run.warn(f"The report cites {count} of the {least} sources asked for: {why}.")
     has_answer = any(question["answer"] for question in questions)
     return {**report, "answer": layout.direct_answer(body) if has_answer else "", "gaps": gaps}

@@ -16,7 +16,8 @@ from deep_researcher.nodes.run import Run
 from deep_researcher.state import Brief, State, Update
 
 SMALL_PROMPT = """\
-Today is {today}. Write {count} short, different questions, in {language}, that together cover this topic.
+Today is {today}. Write {count} short, different questions, in {language}, that together cover \
+this topic.
 
 Topic: {question}
 
@@ -35,10 +36,14 @@ Write them in {language}, and state nothing in them that the topic does not say.
 For each, give one or two short web search queries, in the languages in which the best sources \
 are written, and the kinds of source that suit it: "web", "papers" or both.
 
-Reply in JSON only: {{"questions": [{{"question": "...", "queries": ["..."], "kinds": ["web"]}}]}}"""
+Reply in JSON only:
+{{"questions": [{{"question": "...", "queries": ["..."], "kinds": ["web"]}}]}}"""
 
 TRANSLATION = "Translate this question into English. Reply with the translation only.\n\n{question}"
-PHRASES = "Translate the values into {language}. Keep the keys, and words in braces. Reply in JSON only.\n\n{phrases}"
+PHRASES = """\
+Translate the values into {language}. Keep the keys, and words in braces. Reply in JSON only.
+
+{phrases}"""
 COUNTS = {"quick": 3, "standard": 4, "deep": 7}
 
 

@@ -32,7 +32,8 @@ What would an expert still need in order to answer the topic well? Give at most 
 sub-questions in {language}, each with a short web search query that was not tried yet. Go \
 after what is unanswered first. If nothing important is missing, give an empty list.
 
-Reply in JSON only: {{"questions": [{{"question": "...", "queries": ["..."], "kinds": ["web"]}}]}}"""
+Reply in JSON only:
+{{"questions": [{{"question": "...", "queries": ["..."], "kinds": ["web"]}}]}}"""
 
 NEW_QUESTIONS = 3
 DIGEST_TOKENS = 3000  # fixed, so that loop ten costs what loop two did
@@ -117,7 +118,7 @@ async def reflect_on_gaps(state: State, run: Run) -> Update:
 
     tried = {frozenset(words(query)) for query in ["", *state["searched"]]}
     for question in questions:
-        untried = []
+        untried: list[Query] = []
         for query in question["queries"]:
             if (key := frozenset(words(query["text"]))) not in tried and len(untried) < (
                 6 if question["narrow"] else 2

@@ -4,9 +4,19 @@ import asyncio
 from copy import deepcopy
 
 from deep_researcher.evidence.disputes import mark_disputes
-from deep_researcher.evidence.ledger import Answer, Finding, Passage, Question, cited_by, label
+from deep_researcher.evidence.ledger import (
+    Answer,
+    Finding,
+    Passage,
+    Question,
+    cited_by,
+    in_context,
+    label,
+)
 from deep_researcher.evidence.quoting import REFERS_BACK, quoted, repeats, stands_alone, statements
 from deep_researcher.evidence.ranking import best_first, overlap
+from deep_researcher.evidence.topic import outline
+from deep_researcher.evidence.words import terms
 from deep_researcher.nodes import one_fact
 from deep_researcher.nodes.notes import RULES, in_language, write
 from deep_researcher.nodes.run import Run
@@ -47,8 +57,13 @@ def best_sentences(question: Question, passages: list[Passage], run: Run) -> lis
 
 async def cover(question: Question, questions: list[Question], run: Run) -> None:
     seen = {text for one in ([question] if run.roomy else questions) for text in one["shown"]}
+    # A passage on the topic at large does not answer a sub-question.
+    own_terms = set(terms(question["text"])) - set(terms(questions[0]["text"]))
     relevant = [
-        p for p in best_first(question["passages"]) if p["score"] > RELEVANT - 3 * run.roomy
+        p
+        for p in best_first(question["passages"])
+        if p["score"] > RELEVANT - 3 * run.roomy
+        and (run.roomy or not own_terms or own_terms.intersection(terms(in_context(p))))
     ]
     new = [passage for passage in relevant if passage["text"] not in seen]
     wanted = FINDINGS * run.scale
@@ -126,6 +141,7 @@ async def summarize(state: State, run: Run) -> Update:
     if run.roomy:
         await asyncio.gather(*map(write_up, changed))
     else:  # in turn, so that each leaves out what the others have said
-        for question in changed:
+        sections_first = outline(state["brief"]["wishes"])
+        for question in sorted(changed, key=lambda q: bool(sections_first and q is questions[0])):
             await write_up(question)
     return {"questions": questions}

@@ -2,7 +2,6 @@
 
 import asyncio
 import sqlite3
-from collections import Counter
 from contextlib import aclosing
 from copy import deepcopy
 
@@ -15,7 +14,7 @@ from deep_researcher.evidence import topic
 from deep_researcher.evidence.leads import is_about
 from deep_researcher.evidence.ledger import Page, Passage, Query, Question, Source, cited_by
 from deep_researcher.evidence.passages import by_row
-from deep_researcher.evidence.ranking import best_first, central, scored
+from deep_researcher.evidence.ranking import best_first, broadest_first, central, scored
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
 from deep_researcher.nodes.run import Run
@@ -71,17 +70,10 @@ def choose(
         if p["score"] > ranked[0]["score"] - NEWEST
     ]
     newest = max(dates, default="") if topic.asks_for_latest(question["text"]) else ""
-    used = Counter(cited_by(question["findings"]))
     for passage in ranked:
         passage["score"] += preference(passage, sources, newest)
-    if run.settings.min_sources:  # breadth first
-        order = []
-        for passage in best_first(ranked):
-            order.append((used[passage["url"]], len(order), passage))
-            used[passage["url"]] += 1
-        return [passage for *_, passage in sorted(order)][
-            : max(KEPT * size, run.settings.min_sources)
-        ]
+    if least := run.settings.min_sources:
+        return broadest_first(ranked, cited_by(question["findings"]))[: max(KEPT * size, least)]
     return best_first(ranked)[: KEPT * size]
 
 

@@ -58,7 +58,8 @@ class Fetcher:
             if not response.is_success:
                 raise UnreadableError(f"it answered {response.status_code}")
             content_type = response.headers.get("Content-Type", "")
-            return await asyncio.to_thread(formats.read, body, content_type, url)
+            final = str(response.url) if response.url != httpx.URL(url) else url
+            return await asyncio.to_thread(formats.read, body, content_type, final)
 
     async def get(self, url: httpx.URL, polite: bool) -> tuple[httpx.Response, bytes]:
         for _ in range(MAX_REDIRECTS + 1):

@@ -2,7 +2,6 @@
 
 from pathlib import PurePath
 
-import charset_normalizer
 from w3lib.encoding import html_to_unicode
 
 from deep_researcher.errors import UnreadableError
@@ -27,9 +26,7 @@ TYPES = {
 
 
 def decode(data: bytes, content_type: str) -> str:
-    return html_to_unicode(
-        content_type, data, auto_detect_fun=lambda b: charset_normalizer.detect(b)["encoding"]
-    )[1]
+    return html_to_unicode(content_type, data)[1]
 
 
 def read(data: bytes, content_type: str, url: str) -> Document:

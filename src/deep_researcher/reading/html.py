@@ -11,7 +11,8 @@ from deep_researcher.errors import UnreadableError
 from deep_researcher.evidence.ledger import Work
 from deep_researcher.evidence.passages import Block, Document
 
-NOT_CONTENT = """//footer | //script | //style | //noscript | //template | //svg | //nav | //button | //select
+NOT_CONTENT = """//footer | //script | //style | //noscript | //template | //svg
+    | //nav | //button | //select
     | //del | //s | //strike | //*[@hidden or @role='navigation'] | //a[@class='headerlink']
     | //sup[a or contains(@class, 'ref') or contains(@class, 'note')] | //a[sup and not(text())]
     | //*[contains(translate(@style, ' ', ''), 'display:none')]

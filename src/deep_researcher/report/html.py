@@ -50,20 +50,24 @@ def citation(_: Any, siblings: Sequence[Token], index: int, *__: Any) -> str:
         return f'<span class="number" id="source-{number}">[{number}]</span>'
     source, citations = about["source"], about["citations"]
     quotes = "".join(f"<q>{escape(printable(one['quote']))}</q>" for one in citations)
+    title, target = escape(one_line(source["title"])), escape(at_quote(source, citations[0]))
     return (
-        f'<span class="citation {about["status"]}">'
-        f'<a href="{escape(at_quote(source, citations[0]))}">[{number}]</a>'
-        f'<span class="quote" role="tooltip">{quotes}<cite>{escape(one_line(source["title"]))}</cite></span></span>'
+        f'<span class="citation {about["status"]}"><a href="{target}">[{number}]</a>'
+        f'<span class="quote" role="tooltip">{quotes}<cite>{title}</cite></span></span>'
+    )
+
+
+def bar(loop: Loop) -> str:
+    middle, height = 40 * loop["loop"] - 22, 6 * loop["confidence"] + 1
+    return (
+        f'<rect x="{middle - 14}" y="{75 - height:g}" width="28" height="{height:g}" rx="2"/>'
+        f'<text x="{middle}" y="{71 - height:g}">{loop["confidence"]:g}</text>'
+        f'<text x="{middle}" y="90" class="loop">↻ {loop["loop"]}</text>'
     )
 
 
 def chart(trail: list[Loop]) -> str:
-    bars = "".join(
-        f'<rect x="{40 * n + 4}" y="{74 - 6 * loop["confidence"]:g}" width="28" height="{6 * loop["confidence"] + 1:g}" rx="2"/>'
-        f'<text x="{40 * n + 18}" y="{70 - 6 * loop["confidence"]:g}">{loop["confidence"]:g}</text>'
-        f'<text x="{40 * n + 18}" y="90" class="loop">↻ {loop["loop"]}</text>'
-        for n, loop in enumerate(trail)
-    )
+    bars = "".join(map(bar, trail))
     values, width = ", ".join(f"{loop['confidence']:g}" for loop in trail), 40 * len(trail)
     return (
         f'<svg class="chart" role="img" aria-label="Confidence by loop: {values}" '

@@ -55,7 +55,7 @@ def disputes(brief: Brief, questions: list[Question]) -> list[Part]:
 
 
 def within(room: int, questions: list[Question], said: list[Finding]) -> list[list[Finding]]:
-    """Each sub-question's findings. When room is short, all keep their best before any its second."""
+    """Each sub-question's findings. All keep their best before any keeps its second."""
     ranked = [
         (n, index, finding)
         for index, question in enumerate(questions)

@@ -1,7 +1,7 @@
 """The report as markdown. Only this code writes citation numbers and addresses."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from deep_researcher.evidence.ledger import Finding, Part, Source
 from deep_researcher.evidence.topic import asks_for_latest
@@ -71,8 +71,8 @@ class Writer:
 
 
 def gathered(source: Source, number: int, cited: bool) -> GatheredSource:
-    public: Any = {key: value for key, value in source.items() if key not in PRIVATE}
-    return GatheredSource(id=number, cited=cited, **public)  # type: ignore[typeddict-item]
+    public = {key: value for key, value in source.items() if key not in PRIVATE}
+    return cast(GatheredSource, {"id": number, "cited": cited, **public})
 
 
 def source_list(
@@ -116,8 +116,9 @@ def render(state: State, parts: list[Part], style: str) -> dict[str, Any]:
     sources = [
         gathered(state["sources"][url], n, url in writer.numbers) for n, url in enumerate(order, 1)
     ]
+    listed = source_list(sources, writer.claims, style, writer.phrases)
     return {
-        "running_summary": f"{body}\n\n{source_list(sources, writer.claims, style, writer.phrases)}",
+        "running_summary": f"{body}\n\n{listed}",
         "claims": writer.claims,
         "sources_gathered": sources,
     }

@@ -26,8 +26,9 @@ FORMATTER = SimpleNamespace(
 @cache
 def style_named(name: str) -> Any:
     style = citeproc.CitationStylesStyle(get_style_filepath(FILES[name]), validate=False)
-    for element in style.root.xpath("//*[@initialize = 'false']"):  # which citeproc-py ignores
-        element.attrib.pop("initialize-with", None)
+    if name != "apa":  # they say initialize="false", which citeproc-py ignores
+        for element in style.root.xpath("descendant-or-self::*[@initialize-with]"):
+            del element.attrib["initialize-with"]
     return style
 
 
@@ -79,7 +80,8 @@ def formatted(source: GatheredSource, style: str) -> str:
         entry = str(listing.bibliography()[0])
     # citeproc-py repeats a title that stands in for the author, and leaves a bare "Retrieved".
     entry = entry if authors(source) else re.sub(r"^(.+[.?!”\x01])(.*?) \1", r"\1\2", entry)
-    entry = as_markdown(entry.replace("Retrieved http", "http").replace("”.", ".”"))
+    entry = entry.replace("Retrieved http", "http").replace("”.", ".”")
+    entry = as_markdown(re.sub(r"([?!]\x01?)\.", r"\1", entry))
     # The styles give the day of access only for undated pages, but any page can change.
     if "accessed" in source and not re.search("Retrieved|Accessed", entry):
         return f"{entry} (accessed {source['accessed']})"
