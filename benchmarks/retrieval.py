@@ -12,9 +12,9 @@ from scoring import LABELLED, SILENT, contains, found_gold, load, share, web_wit
 
 from deep_researcher import build_graph
 from deep_researcher.evidence import answers
+from deep_researcher.evidence.ledger import spoken
 from deep_researcher.llm.helpers import Helpers
 from deep_researcher.nodes import one_fact
-from deep_researcher.report.layout import spoken
 
 
 def tuning_questions(data):

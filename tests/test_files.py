@@ -2,7 +2,7 @@
 
 import docx
 import pytest
-from samples import FACT, QUESTION, cited_urls, pdf, warned
+from samples import FACT, QUESTION, cited_urls, pdf, texts, warned
 
 from deep_researcher import ResearchError, research
 from deep_researcher.engines import docs
@@ -28,7 +28,7 @@ def folder(model, tmp_path, monkeypatch):
 def test_files_as_people_save_them(folder, name, content):
     (folder / name).write_bytes(content)
     report = research(QUESTION)
-    assert (report.answer, cited_urls(report, FACT)) == (FACT, {str(folder / name)})
+    assert (texts(report)[0], cited_urls(report, FACT)) == (FACT, {str(folder / name)})
 
 
 def test_word_paragraphs_and_tables(folder):

@@ -94,9 +94,16 @@ def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
     return found
 
 
+def bears_on(question: Question, passage: Passage) -> bool:
+    """One shared word can be chance."""
+    has = set(terms(in_context(passage)))
+    wordings = (set(terms(wording)) for wording in question["wordings"])
+    return any(len(wanted & has) >= min(2, len(wanted) - 1) for wanted in wordings)
+
+
 def candidates(question: Question, read: Read) -> list[Candidate]:
     passages = best_first(question["passages"])
-    direct = [passage for passage in passages if "lead" not in passage][:DIRECT]
+    direct = [p for p in passages if "lead" not in p and bears_on(question, p)][:DIRECT]
     led = [passage for passage in passages if "lead" in passage]
     led.sort(
         key=lambda p: -p["score"] - p["lead"]["odds"] - 3 * is_about(p["lead"]["name"], p["title"])

@@ -41,7 +41,9 @@ def leads_in(question: str, passage: Passage, titles: set[str], top: float) -> I
     clues = set(terms(question)) - set(terms(title))
     for sentence in sentences(passage["text"]):
         for name in names(sentence):
-            if not terms(name) or coverage(name, question) == 1:
+            # Not a symbol such as N, nor a piece of an identifier such as SQLITE_MAX_COLUMN.
+            is_name = len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sentence)
+            if not (is_name and terms(name)) or coverage(name, question) == 1:
                 continue
             odds = (  # weights from a logistic regression on two-hop questions
                 0.6 * (passage["score"] - top)

@@ -148,6 +148,10 @@ def is_disputed(question: Question) -> bool:
     return any(finding["status"] == "disputed" for finding in question["findings"])
 
 
+def spoken(finding: Finding) -> str:
+    return f"{finding['about']}: {finding['text']}" if "about" in finding else finding["text"]
+
+
 def cited_by(findings: list[Finding]) -> set[str]:
     return {quote["url"] for finding in findings for quote in finding["quotes"]}
 

@@ -4,7 +4,7 @@ import asyncio
 
 from deep_researcher.evidence.answers import Candidate, candidates, could_answer
 from deep_researcher.evidence.leads import lead_queries
-from deep_researcher.evidence.ledger import Answer, Finding, Passage, Question, cited_by
+from deep_researcher.evidence.ledger import Answer, Finding, Passage, Question, cited_by, spoken
 from deep_researcher.evidence.ranking import best_first
 from deep_researcher.evidence.support import support
 from deep_researcher.evidence.words import coverage
@@ -21,6 +21,7 @@ the question, or contradict what it takes for granted, reply with the single wor
 
 # Log-odds that the best candidate is right.
 RELEVANT, POSSIBLE, LIKELY, CLEAR = -4.5, -2.0, -0.5, 0.8
+SURE_READER = 5  # from these log-odds, the reading model overrules the chat model
 QUOTES = 4
 
 
@@ -29,6 +30,7 @@ def add(question: Question, finding: Finding) -> Finding:
     for old in question["findings"]:
         if (old["text"], old["quotes"][0]) == (finding["text"], finding["quotes"][0]):
             old["weight"] = max(old["weight"], finding["weight"])
+            old["quotes"] = max(old["quotes"], finding["quotes"], key=len)
             return old
     question["findings"].append(finding)
     return finding
@@ -56,51 +58,36 @@ def seconded(finding: Finding, passages: list[Passage], run: Run) -> Finding:
 
 
 async def small_answer(question: Question, ranked: list[Candidate], run: Run) -> Answer | None:
+    """The model chooses between near ties. Where it misreads both, the best sentence is quoted."""
     best = ranked[0]
     lead = best.passage.get("lead")
     asked = best.asked if lead and lead["describes"] else question["text"]
-    shown = [
-        one for one in ranked[:2] if one.odds > best.odds - 1 and one.passage.get("lead") == lead
-    ]
+    shown = [c for c in ranked[:2] if c.odds > best.odds - 1 and c.passage.get("lead") == lead]
     before = SMALL_PROMPT.format(language=in_language(run))
     if lead and not lead["describes"]:
         before += f"\n\n{lead['bridge']['text']}"
     _, draft = await write(before, [one.passage for one in shown], f"Question: {asked}", 60, run)
     known = f"{question['text']} {lead['name'] if lead else ''}"
-    written = next(
-        (finding for finding in draft.kept if could_answer(finding["text"], known)), None
-    )
+    written = next((one for one in draft.kept if could_answer(one["text"], known)), None)
     said = " ".join([*(finding["text"] for finding in draft.kept), *draft.dropped])
     agrees = coverage(best.span, said) >= 0.5 if best.span else bool(written)
-    use_written = written and (
-        not best.span or coverage(best.span, written["text"]) >= 0.5 or best.signs["read"] < 5
+    overruled = best.signs["read"] >= SURE_READER and not (
+        written and coverage(best.span, written["text"]) >= 0.5
     )
-    if not (finding := written if use_written else best.quote):
-        return None
+    finding = written if written and not overruled else best.quote
     odds = best.odds + (0.5 if agrees else -1)
-    run.say(
-        said,
-        "debug",
-        odds=best.odds,
-        agrees=agrees,
-        written=written,
-        quote=best.quote,
-        span=best.span,
-        signs=best.signs,
-    )
-    if odds < POSSIBLE or (not written and not could_answer(finding["text"], known)):
+    if not finding or odds < POSSIBLE or not could_answer(spoken(finding), known):
         return None
-    if finding["status"] == "supported":
-        finding = await asyncio.to_thread(
-            seconded, finding, [one.passage for one in ranked[:QUOTES]], run
-        )
-    firm = odds >= CLEAR and agrees and finding["status"] != "unchecked"
+    if finding["status"] != "unchecked":
+        others = [one.passage for one in ranked[:QUOTES]]
+        finding = await asyncio.to_thread(seconded, finding, others, run)
     if lead:
         add(question, lead["bridge"] | {"weight": 50})
-    finding = add(question, finding | {"weight": 100})
-    return Answer(
-        findings=[finding], strength="firm" if firm else "fair" if odds >= LIKELY else "weak"
-    )
+    findings = [add(question, finding | {"weight": 100})]
+    if odds < LIKELY or best.signs["unseen"]:
+        return Answer(findings=findings, strength="weak")
+    firm = odds >= CLEAR and agrees and finding["status"] != "unchecked"
+    return Answer(findings=findings, strength="firm" if firm else "fair")
 
 
 async def roomy_answer(question: Question, ranked: list[Candidate], run: Run) -> Answer | None:

@@ -3,7 +3,7 @@
 import re
 
 from deep_researcher.evidence import topic
-from deep_researcher.evidence.ledger import Finding, Part, Question
+from deep_researcher.evidence.ledger import Finding, Part, Question, spoken
 from deep_researcher.evidence.quoting import repeats
 from deep_researcher.evidence.words import terms
 from deep_researcher.state import Brief, State
@@ -11,6 +11,7 @@ from deep_researcher.state import Brief, State
 ANSWER_WORDS = 60
 NARROW_WORDS = 250
 FIXED_WORDS = 45  # headings and the reason for the confidence
+LONG_SHOT = -1.0  # log-odds
 FOLLOWED = re.compile(r"(?i)\b(table|bullets?|list|short|brief(ly)?|\d+[ -]words?)\b")
 
 
@@ -24,10 +25,6 @@ def paragraph(*pieces: Finding | str) -> Part:
 
 def items(pieces: list[Finding] | list[str]) -> list[Part]:
     return [Part(kind="item", pieces=[piece]) for piece in pieces]
-
-
-def spoken(finding: Finding) -> str:
-    return f"{finding['about']}: {finding['text']}" if "about" in finding else finding["text"]
 
 
 def direct_answer(body: list[Part]) -> str:
@@ -94,6 +91,8 @@ def listed(brief: Brief, questions: list[Question], single_site: list[Question])
         ]
     )
     sections = within(limit - FIXED_WORDS - len(fixed.split()), questions, best)
+    if brief["narrow"] and answer and answer["strength"] == "firm":  # long shots are noise now
+        sections = [[f for f in found if f.get("weight", 0) > LONG_SHOT] for found in sections]
     titles = [
         q["text"] if n and q["titled"] else phrases["findings"] for n, q in enumerate(questions)
     ]
