@@ -31,6 +31,9 @@ def text_of(data, content_type="text/html"):
         ("<table><tr><td>Height<td><ul><li><b>47 m</b></ul></table>", "Height | 47 m"),
         ("<ul><li>One lens<li>Two lamps</ul>", "One lens\nTwo lamps"),
         ("<pre>if lit:\n    turn()</pre>", "if lit:\n    turn()"),
+        (f"<noscript><p>{'Long. ' * 99}End.</p></noscript>", f"{'Long. ' * 99}End."),
+        ("<p>Lit.</p><p>See: <a href='/x'>Ten other lighthouses</a></p><h2>Comments</h2>", "Lit."),
+        ("<ul><li><p><a href='/x'>Velmar</a></p></ul>", "Velmar"),
         ("<nav>Home</nav><p>Short.</p><script>x()</script>", "Short."),
     ],
 )

@@ -11,12 +11,16 @@ from deep_researcher.errors import UnreadableError
 from deep_researcher.evidence.ledger import Work
 from deep_researcher.evidence.passages import Block, Document
 
-NOT_CONTENT = """//footer | //script | //style | //noscript | //template | //svg
-    | //nav | //button | //select
+# A short <noscript> is a notice. A long one is the page, as a reader without JavaScript gets it.
+# A paragraph that is little but a link points at another page.
+NOT_CONTENT = """//footer | //script | //style | //template | //svg | //nav | //button | //select
+    | //noscript[string-length(normalize-space()) < 500]
     | //del | //s | //strike | //*[@hidden or @role='navigation'] | //a[@class='headerlink']
     | //sup[a or contains(@class, 'ref') or contains(@class, 'note')] | //a[sup and not(text())]
     | //*[contains(translate(@style, ' ', ''), 'display:none')]
-    | //*[contains(@style, 'line-through')] | //ol[@class='references']"""
+    | //*[contains(@style, 'line-through')] | //ol[@class='references']
+    | //p[not(ancestor::li or ancestor::table or ancestor::dl)]
+        [string-length(normalize-space(.//a[@href])) > 0.75 * string-length(normalize-space())]"""
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 BLOCKS = HEADINGS | set(
     "address article aside blockquote body caption center dd details div dl dt fieldset figcaption "  # noqa: SIM905
@@ -160,6 +164,8 @@ def read_html(page: str, url: str) -> Document:
     if sum(len(block.text) for block in blocks) < LONG_PAGE:
         main_text = trafilatura.extract(tree, fast=True, include_comments=False)
         blocks = list(content(walker, main_text or ""))
+    while blocks[1:] and blocks[-1].text == blocks[-1].heading:  # it headed boilerplate
+        blocks.pop()
     length = sum(len(block.text) for block in blocks)
     notices = sum(len(block.text) for block in blocks if WALL.search(block.text))
     if length < 700 and (notices > length * 0.4 or WALL.search(work["title"])):
