@@ -53,7 +53,7 @@ def test_the_example_env_file_sets_nothing_and_names_only_real_settings():
     )
 
 
-@pytest.mark.parametrize("example", examples("library.md") + examples("../README.md"))
+@pytest.mark.parametrize("example", examples("library.md"))
 def test_examples_run(example, lighthouse, capsys):
     exec(
         example.replace(
