@@ -3,15 +3,20 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
+import uvicorn
 from hypothesis import settings
 from samples import FACT, WORKINGS
 from servers import Model, Server, Web
 
 from deep_researcher.engines import searcher
 from deep_researcher.reading import pacing
+from deep_researcher.server.app import create_app
 from deep_researcher.settings import Settings
 
 CHECKOUT = Path(__file__).parent.parent
@@ -104,7 +109,7 @@ def strong(model, monkeypatch):
 def command():
     def run(*arguments, program=("-m", "deep_researcher")):
         line = [sys.executable, *map(str, [*program, *arguments])]
-        return subprocess.run(line, capture_output=True, encoding="utf-8", timeout=400)
+        return subprocess.run(line, input="", capture_output=True, encoding="utf-8", timeout=400)
 
     return run
 
@@ -113,3 +118,25 @@ def command():
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         return taken.getsockname()[1]
+
+
+@pytest.fixture
+def serve(web, monkeypatch):
+    """Starts the app with some more variables set, and gives a client for it."""
+    with ExitStack() as stack:
+
+        def start(**variables):
+            for name, value in variables.items():
+                monkeypatch.setenv(name, value)
+            listener = socket.create_server(("127.0.0.1", 0))
+            config = uvicorn.Config(
+                create_app(Path()), log_level="error", timeout_graceful_shutdown=0
+            )
+            server = uvicorn.Server(config)
+            (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            return stack.enter_context(httpx.Client(base_url=url, timeout=60))
+
+        yield start

@@ -1,5 +1,9 @@
 """Invented facts and files, so that no test leans on what a model remembers."""
 
+import io
+
+from PIL import Image
+
 from deep_researcher.evidence.ledger import Passage
 
 QUESTION = "How tall is the Velmar Lighthouse?"
@@ -32,6 +36,11 @@ def pdf(*pages):
         objects += [f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream"]
     body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode()
+
+
+def picture(kind):
+    Image.new("RGB", (8, 8), "red").save(saved := io.BytesIO(), kind)
+    return saved.getvalue()
 
 
 def texts(report):

@@ -44,7 +44,7 @@ class Reply:
 class Server:
     """`routes` maps a path to a reply, to its body, or to a function of the request."""
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.routes, self.requests, self.closed = {}, [], threading.Event()
         server = self
 
@@ -66,7 +66,7 @@ class Server:
                 pass
 
         ThreadingHTTPServer.request_queue_size = 256
-        self.http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.http = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.host = f"127.0.0.1:{self.http.server_port}"
         self.url = f"http://{self.host}"
         threading.Thread(target=self.http.serve_forever, args=(0.01,), daemon=True).start()
@@ -149,14 +149,15 @@ class Said:
     text: str
     end: str | None = "stop"  # None: the stream just stops
     reasoning: str = ""
+    calls: list = field(default_factory=list)  # each a tool's name and its arguments
 
 
 class Model(Server):
     """Speaks both Ollama's API and OpenAI's. `script` maps a prompt to text, `Said` or `Reply`."""
 
-    def __init__(self):
-        super().__init__()
-        self.script, self.prompts = copying, []
+    def __init__(self, port=0):
+        super().__init__(port)
+        self.script, self.prompts, self.capabilities = copying, [], ["completion"]
         self.routes = {
             "/api/tags": {"models": [{"name": "tiny"}]},
             "/api/show": self.show,
@@ -168,10 +169,11 @@ class Model(Server):
     def show(self, request):
         if request.json["model"].startswith("missing"):
             return Reply({"error": "model not found"}, 404)
-        return {"capabilities": ["completion"], "details": {"parameter_size": "1.7B"}}
+        return {"capabilities": self.capabilities, "details": {"parameter_size": "1.7B"}}
 
     def chat(self, request, stream):
-        self.prompts.append(prompt := request.json["messages"][-1]["content"])
+        content = request.json["messages"][-1]["content"]
+        self.prompts.append(prompt := content if isinstance(content, str) else content[0]["text"])
         said = self.script(prompt) if callable(self.script) else self.script
         if isinstance(said, Reply):
             return said
@@ -179,6 +181,7 @@ class Model(Server):
 
     def as_ollama(self, said):
         message = {"role": "assistant", "content": said.text, "thinking": said.reasoning}
+        message["tool_calls"] = [{"function": {"name": n, "arguments": a}} for n, a in said.calls]
         last = {"message": {"role": "assistant", "content": ""}, "done": True}
         last |= {"done_reason": said.end, "prompt_eval_count": 100, "eval_count": 10}
         lines = [{"message": message, "done": False}, *[last] * bool(said.end)]
@@ -186,6 +189,10 @@ class Model(Server):
 
     def as_openai(self, said):
         delta = {"role": "assistant", "content": said.text, "reasoning_content": said.reasoning}
+        delta["tool_calls"] = [
+            {"index": n, "id": f"c{n}", "function": {"name": name, "arguments": json.dumps(given)}}
+            for n, (name, given) in enumerate(said.calls)
+        ]
         choice = {"index": 0, "delta": delta, "finish_reason": said.end}
         chunk = json.dumps({"id": "1", "created": 0, "model": "tiny", "choices": [choice]})
         return Reply(f"data: {chunk}\n\ndata: [DONE]\n\n", type="text/event-stream")

@@ -83,8 +83,8 @@ FRAGMENTS = [
 
 @given(st.lists(st.sampled_from([*FRAGMENTS, "```", "|---|", ". ", "- "]) | st.text(max_size=9)))
 def test_whatever_is_written_every_quote_is_verbatim(pieces):
-    draft = Draft(Checker(PASSAGES, unsure, "Who?", "en", may_infer=True))
-    draft.read(" ".join(pieces))
+    draft = Draft(Checker(PASSAGES, unsure, "Who?", "en", may_infer=True), " ".join(pieces))
+    draft.read()
     texts = {one["url"]: one["text"] for one in PASSAGES}
     assert all(f["quotes"] for f in draft.kept)
     assert all(q["quote"] in texts[q["url"]] for f in draft.kept for q in f["quotes"])

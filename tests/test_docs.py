@@ -23,7 +23,10 @@ def examples(page):
 
 
 def table(names, with_options):
-    flags = {setting: flag for flag, setting, _, _ in OPTIONS} | {"fresh": "--fresh"}
+    flags = {setting: flag for flag, setting, _, _ in OPTIONS} | {
+        "fresh": "--fresh",
+        "review_plan": "--review-plan",
+    }
     rows = ["| Variable | " + "Option | " * with_options + "Meaning | Values | Default |"]
     rows.append("|" + "---|" * (4 + with_options))
     for name in names:

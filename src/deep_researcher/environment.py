@@ -81,4 +81,11 @@ def load(checkout: Path, *explicit: Mapping[str, Any]) -> Settings:
         raise SettingsError(f"There is no setting '{unknown[0]}'. Those of a run are {known}.")
     found = variables(checkout)
     environment = {name: found.get(name.upper()) for name in Settings.model_fields}
-    return stacked(assignments(checkout), environment, *explicit)
+    settings = stacked(assignments(checkout), environment, *explicit)
+    if settings.use_provider == "cloud" and not settings.llm_provider:
+        named = any(level.get("local_llm") for level in explicit)
+        settings.llm_provider = "openrouter"
+        settings.local_llm = settings.local_llm if named else settings.cloud_llm
+    if settings.ramalama_model and not (settings.llm_provider or settings.local_llm):
+        settings.llm_provider = "ramalama"
+    return settings

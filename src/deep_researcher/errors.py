@@ -35,3 +35,20 @@ class UnavailableError(ResearchError):
 
 class ModelError(ResearchError):
     """The chat model failed, and trying again at once did not help."""
+
+
+class NotFoundError(SettingsError):
+    """No saved run has that id."""
+
+
+class ConflictError(SettingsError):
+    """What is stored does not allow it: a run is still running, say, or its format is newer."""
+
+
+class DamagedError(ConflictError):
+    """A stored file can't be read."""
+
+
+def describe(error: Exception) -> str:
+    known = isinstance(error, ResearchError)
+    return str(error) if known else f"{error!r}. Run again with --verbose to see where."

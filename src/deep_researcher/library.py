@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.types import Checkpointer
 
 from deep_researcher.engines.own import OwnEngine
-from deep_researcher.errors import ResearchError
+from deep_researcher.errors import ResearchError, SettingsError
 from deep_researcher.nodes.run import Setup
 from deep_researcher.nodes.wrapper import wait_for
 from deep_researcher.state import Claim, GatheredSource, Loop, StopReason, Usage
@@ -59,7 +59,10 @@ async def aresearch(
     **settings: Any,
 ) -> Report:
     """Research a topic. Any setting can be given by its name in lower case."""
-    state = await build_graph(settings, model, engines).ainvoke({"research_topic": topic})
+    if settings.get("review_plan"):
+        raise SettingsError("review_plan needs a graph that can pause: build_graph(checkpointer=).")
+    graph = build_graph(settings | {"review_plan": False}, model, engines)
+    state = await graph.ainvoke({"research_topic": topic})
     return Report(**{field.name: state[field.name] for field in fields(Report)})
 
 

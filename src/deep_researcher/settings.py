@@ -23,13 +23,13 @@ from deep_researcher.errors import SettingsError
 
 
 def listed(value: Any) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else map(str, value)
+    items = map(str, value) if isinstance(value, list | tuple | set) else str(value).split(",")
     return [item.strip().lower() for item in items if item.strip()]
 
 
 def choice(options: tuple[str, ...], several: bool = False) -> BeforeValidator:
     def check(value: Any) -> str:
-        typed = listed(value if isinstance(value, list | tuple) else str(value))
+        typed = listed(value)
         names = [name.translate(str.maketrans("", "", " .-_")) for name in typed]
         if not names or not set(names) <= set(options) or (names[1:] and not several):
             raise ValueError
@@ -141,6 +141,9 @@ class RunSettings(BaseModel):
     min_sources: int | None = setting(
         "Go on until this many sources are cited", "a whole number from 1 to 200", ge=1, le=200
     )
+    review_plan: bool = setting(
+        "Pause for the sub-questions to be edited", "true or false", default=False
+    )
     fresh: bool = setting("Use nothing that earlier runs cached", "true or false", default=False)
 
     @model_validator(mode="wrap")
@@ -152,7 +155,9 @@ class RunSettings(BaseModel):
         try:
             settings: Self = validate(values)
         except ValidationError as error:
-            name = str(error.errors()[0]["loc"][0])
+            name = str(next(iter(error.errors()[0]["loc"]), ""))
+            if name not in cls.model_fields.keys() & Settings.model_fields.keys():
+                raise
             extra: Any = cls.model_fields[name].json_schema_extra
             # An operator's value may hold a password.
             typed = f", not {str(values[name])[:40]!r}" if name in RunSettings.model_fields else ""
@@ -176,6 +181,15 @@ class Settings(RunSettings):
     lm_api_token: Key | None = setting("For LM Studio, if it asks for one", KEY)
     llama_api_key: Key | None = setting("For llama.cpp or RamaLama, if it asks for one", KEY)
     vllm_api_key: Key | None = setting("For vLLM, if it asks for one", KEY)
+    use_provider: Annotated[str, choice(("local", "cloud"))] = setting(
+        "With no LLM_PROVIDER: the local model, or CLOUD_LLM", ("local", "cloud"), default="local"
+    )
+    cloud_llm: str = setting("The model on OpenRouter", "text", default="google/gemini-2.5-flash")
+    ramalama_model: str | None = setting("The model that RamaLama serves", "text")
+    ramalama_host: Address | None = setting("RamaLama's host. Unset: 127.0.0.1", "a host's name")
+    ramalama_port: int | None = setting(
+        "RamaLama's port. Unset: 8080", "a whole number from 1 to 65535", ge=1, le=65535
+    )
     context_window: int | None = setting(
         "The model's window in tokens, over what its server reports", "2048 or more", ge=2048
     )
@@ -212,8 +226,10 @@ class Settings(RunSettings):
     redis_url: SecretStr | None = setting(
         "Keeps the cache in Redis, not SQLite", "a redis:// address"
     )
+    api_token: Key | None = setting("What callers of `serve` must send", KEY)
     deep_researcher_home: Place | None = setting(
-        "Where all data but model files is stored. Unset: the user's cache folder", "a path"
+        "Where all data but model files is stored. Unset: the user's cache and data folders",
+        "a path",
     )
 
     def secret(self, *names: str) -> str:
@@ -228,3 +244,11 @@ class Settings(RunSettings):
     @property
     def cache_folder(self) -> Path:
         return self.deep_researcher_home or platformdirs.user_cache_path("deep-researcher")
+
+    @property
+    def data_folder(self) -> Path:
+        return self.deep_researcher_home or platformdirs.user_data_path("deep-researcher")
+
+    @property
+    def of_run(self) -> dict[str, Any]:
+        return self.model_dump(include=set(RunSettings.model_fields))

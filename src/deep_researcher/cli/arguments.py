@@ -52,7 +52,7 @@ def add_output(parser: Parser) -> None:
 
 
 def settings_in(options: argparse.Namespace) -> dict[str, Any]:
-    names = [*(setting for _, setting, _, _ in OPTIONS), "fresh"]
+    names = [*(setting for _, setting, _, _ in OPTIONS), "fresh", "review_plan"]
     given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
     if given.get("docs_path") == "":  # an unset shell variable must not send the topic to the web
         raise SettingsError("--docs is empty. Give a file or a folder.")

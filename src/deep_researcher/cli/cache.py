@@ -12,10 +12,10 @@ def main(arguments: list[str], checkout: Path | None) -> int:
     parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     action = parser.parse_args(arguments).action
 
-    from deep_researcher import environment
+    from deep_researcher.cli import prepare
     from deep_researcher.reading.cache import HOUR, LIFETIMES, MAX_BYTES, store_for
 
-    settings = environment.load(checkout or Path())
+    settings = prepare.settled(checkout, {})
     indexes = settings.cache_folder / "index"
     try:
         store = store_for(settings)

@@ -4,15 +4,17 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from deep_researcher.errors import ResearchError, SettingsError
+from deep_researcher.errors import SettingsError, describe
 from deep_researcher.report.text import one_line
 
-COMMANDS = ("cache",)
+COMMANDS = ("chat", "serve", "runs", "resume", "export", "models", "doctor", "cache")
+CLEAN_UP: list[Callable[[], None]] = []
 CUT_SHORT, WRONG_INPUT, FAILED, INTERRUPTED = 3, 2, 1, 130
 
 
@@ -21,12 +23,15 @@ def leave(status: int, message: str = "") -> NoReturn:
     with suppress(OSError, RuntimeError):
         print(message, file=sys.stderr, end="\n" * bool(message), flush=True)
         sys.stdout.flush()
+    while CLEAN_UP:
+        CLEAN_UP.pop()()
     os._exit(status)
 
 
 def run(checkout: Path | None = None) -> NoReturn:
     """`main.py` passes its folder, and gets JSON and the example topic."""
-    signal.signal(signal.SIGINT, lambda *_: leave(INTERRUPTED, "\nStopped."))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: leave(128 + number, "\nStopped."))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
@@ -35,12 +40,10 @@ def run(checkout: Path | None = None) -> NoReturn:
         leave(import_module(f"{__package__}.{command}").main(arguments, checkout))
     except BrokenPipeError:
         leave(FAILED)
+    except (KeyboardInterrupt, EOFError):  # at a prompt
+        leave(INTERRUPTED, "Stopped.")
     except Exception as error:
         if "--verbose" in arguments:
             traceback.print_exc()
-        known = isinstance(error, ResearchError)
-        message = str(error) if known else f"{error!r}. Run again with --verbose to see where."
-        leave(
-            WRONG_INPUT if isinstance(error, SettingsError) else FAILED,
-            f"Error: {one_line(message)}",
-        )
+        status = WRONG_INPUT if isinstance(error, SettingsError) else FAILED
+        leave(status, f"Error: {one_line(describe(error))}")

@@ -1,11 +1,10 @@
 """`deep-researcher TOPIC`."""
 
-import os
+import tempfile
 from pathlib import Path
-from typing import Any
 
 from deep_researcher.cli.arguments import Parser, add_output, add_settings, settings_in
-from deep_researcher.cli.main import COMMANDS, CUT_SHORT
+from deep_researcher.cli.main import CLEAN_UP, COMMANDS
 
 
 def parser() -> Parser:
@@ -17,6 +16,9 @@ def parser() -> Parser:
     )
     parser.add_argument("topic", metavar="TOPIC", nargs="*", help="a question or a topic")
     add_settings(parser)
+    parser.add_argument(
+        "--review-plan", action="store_true", default=None, help="edit the sub-questions first"
+    )
     add_output(parser)
     return parser
 
@@ -25,42 +27,26 @@ def main(arguments: list[str], checkout: Path | None) -> int:
     options = parser().parse_intermixed_args(arguments)
 
     from deep_researcher import environment
-    from deep_researcher.cli import screen
+    from deep_researcher.cli import prepare, screen
     from deep_researcher.evidence.topic import checked
     from deep_researcher.report import files
+    from deep_researcher.runs.saved import SavedRun
 
-    folder, settings = checkout or Path(), settings_in(options)
-    example = environment.assignments(folder).get("example_topic") if checkout else ""
+    example = environment.assignments(checkout).get("example_topic") if checkout else ""
     topic = checked(" ".join(options.topic) if options.topic else example)
-    environment.load(folder, settings)
+    settings = prepare.settled(checkout, settings_in(options))
     target = files.writable(options.output) if options.output is not None else None
-    for name, value in environment.variables(folder).items():  # such as proxies, for libraries
-        os.environ.setdefault(name, value)
-
-    import asyncio
-
-    from deep_researcher.nodes.run import Setup
-    from deep_researcher.workflow import wire
-
-    async def research() -> Any:
-        graph = wire(Setup(settings, checkout=folder, may_download=True))
-        progress = screen.Progress(options.verbose)
-        async for mode, event in graph.astream(
-            {"research_topic": topic},
-            stream_mode=["custom", "values"],
-            output_keys=graph.output_channels,
-        ):
-            if mode == "custom":
-                progress.show(event)
-            else:
-                state = event
-        return state
-
-    state = asyncio.new_event_loop().run_until_complete(research())
     try:
-        if target:
-            files.save(state, target)
-            screen.note(f"Saved {target}")
-    finally:
-        screen.show(state, as_json=options.json or bool(checkout))
-    return CUT_SHORT if state["stop_reason"] == "error" else 0
+        run = SavedRun.create(topic, settings)
+    except OSError as error:
+        screen.note(
+            f"Warning: This run is not saved. {settings.data_folder}: {error.strerror}. "
+            "Check the disk and DEEP_RESEARCHER_HOME.",
+            "yellow",
+        )
+        CLEAN_UP.append((scratch := tempfile.TemporaryDirectory()).cleanup)
+        run = SavedRun.create(topic, settings, Path(scratch.name))
+
+    from deep_researcher.cli.working import work
+
+    return work(run, options, target, checkout)

@@ -7,16 +7,10 @@ from typing import Any
 from rich.console import Console
 
 from deep_researcher.report import files
-from deep_researcher.report.text import one_line
+from deep_researcher.report.text import one_line, progress_line
 from deep_researcher.state import Output
 
-LOOKS = {  # by step: what leads the line, and its style
-    "search": ("Searching: ", "cyan"),
-    "read": ("  Read: ", "dim"),
-    "write": ("Weighing: ", ""),
-    "confidence": ("", "bold"),
-    "warning": ("Warning: ", "yellow"),
-}
+STYLES = {"search": "cyan", "read": "dim", "confidence": "bold", "warning": "yellow"}
 
 
 def note(text: str, style: str = "") -> None:
@@ -28,22 +22,26 @@ class Progress:
         self.verbose, self.began = verbose, time.monotonic()
 
     def show(self, event: Any) -> None:
-        lead, style = LOOKS.get(event["step"], ("", ""))
         clock = f"{time.monotonic() - self.began:6.1f} s  " if self.verbose else ""
-        note(f"{clock}{lead}{event['text']}", style)
+        note(clock + progress_line(event), STYLES.get(event["step"], ""))
         for detail in [event.get("url"), *event.get("dropped", [])] if self.verbose else ():
             if detail:
                 note(f"{'Dropped: ' * ('dropped' in event)}{detail}", "dim")
 
 
-def show(state: Output, as_json: bool) -> None:
-    if as_json:
-        print(files.as_json(state), end="")
-    elif sys.stdout.isatty():
+def markdown(text: str) -> None:
+    if sys.stdout.isatty():
         from rich.markdown import Markdown
 
         console = Console()
         console.print()
-        console.print(Markdown(state["running_summary"]), width=min(console.width, 100))
+        console.print(Markdown(text), width=min(console.width, 100))
     else:
-        print(state["running_summary"], end="")
+        print(text, end="", flush=True)
+
+
+def show(state: Output, as_json: bool) -> None:
+    if as_json:
+        print(files.as_json(state), end="")
+    else:
+        markdown(state["running_summary"])

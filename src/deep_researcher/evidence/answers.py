@@ -21,17 +21,17 @@ SHAPES = {  # what an answer must have in it, by how the question asks
 }
 # From `benchmarks/retrieval.py --fit`: each sign's weight with the helper models, and without.
 WEIGHTS = {
-    "base": (-1.5, -3.8),
-    "rank": (0.2, 0.25),  # the passage's score
+    "base": (-1.54, -2.61),
+    "rank": (0.18, 0.11),  # the passage's score
     "read": (0.05, 0.0),  # the reading model's log-odds
-    "no_span": (-1.4, 0.0),  # it points at nothing that could be the answer
-    "sentence": (0.0, 1.3),  # the share of the question that the best sentence has
-    "titled": (0.0, 1.3),  # the page is about the question's subject, or the lead
-    "unseen": (-0.5, -0.5),  # the question names something that no passage does
-    "halfway": (-1.6, -1.7),  # the passage only gives a lead
-    "lead": (-1.0, -1.0),  # it was found by a lead
-    "lead_odds": (0.1, 0.1),
-    "gain": (2.1, 2.8),  # the share of the question that it adds to the lead's passage
+    "no_span": (-1.81, 0.0),  # it points at nothing that could be the answer
+    "whole": (1.62, 2.37),  # the best sentence has every term of the question
+    "titled": (0.06, 1.37),  # the page is about the question's subject, or the lead
+    "unseen": (-0.36, -0.72),  # the question names something that no passage does
+    "halfway": (-1.6, -1.42),  # the passage only gives a lead
+    "lead": (-0.99, -1.41),  # it was found by a lead
+    "lead_odds": (0.12, 0.17),
+    "gain": (2.14, 2.21),  # the share of the question that it adds to the lead's passage
 }
 
 
@@ -81,7 +81,7 @@ def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
         "rank": passage["score"],
         "read": odds,
         "no_span": not (span or found.unaided),
-        "sentence": max(coverage(one, sentence) for one in [asked, *question["wordings"][:-1]]),
+        "whole": not lead and any(coverage(one, sentence) == 1 for one in question["wordings"]),
         "titled": holds(whole, subject(passage)),
     }
     if lead:

@@ -34,11 +34,13 @@ def tagged_sentences(text: str) -> list[str]:
 @dataclass
 class Draft:
     checker: Checker
+    text: str = ""  # as the model wrote it
     kept: list[Finding] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
 
-    def read(self, markdown: str) -> list[Part]:
-        parts = list(self.blocks(SyntaxTreeNode(PARSER.parse(markdown))))
+    def read(self) -> list[Part]:
+        checkable = self.text if self.checker.passages else ""
+        parts = list(self.blocks(SyntaxTreeNode(PARSER.parse(checkable))))
         filled: list[Part] = []
         for part in reversed(parts):  # a heading whose section was dropped goes with it
             following = filled[-1]["kind"] if filled else "heading"

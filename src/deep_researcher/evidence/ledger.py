@@ -148,6 +148,10 @@ def is_disputed(question: Question) -> bool:
     return any(finding["status"] == "disputed" for finding in question["findings"])
 
 
+def outlined(questions: list[Question]) -> dict[str, bool]:
+    return {question["text"]: is_answered(question) for question in questions}
+
+
 def spoken(finding: Finding) -> str:
     return f"{finding['about']}: {finding['text']}" if "about" in finding else finding["text"]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage, ToolCall
 
 from deep_researcher.errors import ModelError
 from deep_researcher.evidence.words import count_tokens
@@ -22,6 +23,7 @@ Prompt = Callable[[int], str]  # from a budget of tokens, since a server may tak
 ATTEMPTS = 5
 TEMPLATE_TOKENS = 100
 THINKING_TOKENS = 6000
+IMAGE_TOKENS = 1600
 OPTIONAL = (
     "temperature",
     "max_completion_tokens",
@@ -38,6 +40,9 @@ class Chat:
     model: Model  # updated with what its replies and errors teach
     own: BaseChatModel | None
     warn: Callable[[str], None]
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    image: str = ""  # a data URL
+    calls: list[ToolCall] = field(default_factory=list)  # those of the last reply
     usage: dict[str, int] = field(
         default_factory=lambda: {"calls": 0, "tokens_in": 0, "tokens_out": 0}
     )
@@ -45,10 +50,11 @@ class Chat:
     def budget(self, limit: int) -> int:
         window = self.model["window"]
         thinking = min(THINKING_TOKENS, window // 4) if self.model["thinks"] else 0
-        return window - min(limit, window // 3) - thinking - TEMPLATE_TOKENS
+        attached = 300 * bool(self.tools) + min(IMAGE_TOKENS, window // 4) * bool(self.image)
+        return window - min(limit, window // 3) - thinking - attached - TEMPLATE_TOKENS
 
     async def ask(self, prompt: Prompt, limit: int, schema: Any = None) -> str:
-        budget = self.budget(limit)
+        budget, self.calls = self.budget(limit), []
         for attempt in range(1, ATTEMPTS + 1):
             text = prompt(budget)
             if count_tokens(text) > self.budget(limit):
@@ -64,7 +70,7 @@ class Chat:
                 )
                 continue
             reply = without_reasoning(raw)
-            if reply:
+            if reply or self.calls:
                 return reply if finished or schema else without_broken_end(reply)
             if self.model["thinks"] or finished:
                 break
@@ -86,12 +92,18 @@ class Chat:
         patience = self.settings.model_timeout or 120 + count_tokens(text) / 5
         reply, reason = "", None
         tokens: dict[str, Any] = {}
+        calling: Any = None
+        picture = {"type": "image_url", "image_url": {"url": self.image}}
+        message = HumanMessage([{"type": "text", "text": text}, picture] if self.image else text)
         async with connection as chat, asyncio.timeout(patience) as timeout:
+            equipped = chat.bind_tools(self.tools) if self.tools else chat
             # The tag keeps unchecked text out of LangGraph's "messages" stream.
-            async for chunk in chat.astream(text, {"tags": ["nostream"]}):
+            async for chunk in equipped.astream([message], {"tags": ["nostream"]}):
                 timeout.reschedule(asyncio.get_running_loop().time() + patience)
                 about = chunk.response_metadata
                 reply += chunk.text
+                if getattr(chunk, "tool_call_chunks", None):
+                    calling = calling + chunk if calling else chunk
                 reason = (
                     about.get("done_reason")
                     or about.get("finish_reason")
@@ -102,6 +114,7 @@ class Chat:
                 if len(reply) > 10 * (limit + THINKING_TOKENS):  # it ignores the limit
                     reason = "length"
                     break
+        self.calls = calling.tool_calls if calling else []
         self.usage["calls"] += 1
         self.usage["tokens_in"] += int(tokens.get("input_tokens") or count_tokens(text))
         self.usage["tokens_out"] += int(tokens.get("output_tokens") or count_tokens(reply))

@@ -46,18 +46,17 @@ def billions(details: dict[str, Any]) -> float:
     return float(size[1]) / (1000 if size[2] == "M" else 1) if size else 0
 
 
-async def local_chat_model(settings: Settings) -> str | None:
-    """The one pulled last, since that is likely the one that its owner uses."""
+async def local_chat_models(settings: Settings) -> AsyncIterator[str]:
+    """The one pulled last comes first, since that is likely the one that its owner uses."""
     for entry in (await call(settings, "/api/tags")).get("models") or []:
         if not (entry.get("remote_host") or entry["name"].endswith("cloud")):
             shown = await call(settings, "/api/show", {"model": entry["name"]})
             if "completion" in shown.get("capabilities", ["completion"]):
-                return str(entry["name"])
-    return None
+                yield entry["name"]
 
 
 async def describe(settings: Settings) -> Model:
-    if not (name := settings.local_llm or await local_chat_model(settings)):
+    if not (name := settings.local_llm or await anext(local_chat_models(settings), None)):
         raise SettingsError("Ollama has no local chat model. Get one with: ollama pull qwen3:4b")
     shown = await call(settings, "/api/show", {"model": name})
     thinks = "thinking" in shown.get("capabilities", [])

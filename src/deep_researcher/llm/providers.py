@@ -73,6 +73,10 @@ async def choose(
     return model
 
 
+def is_cloud(settings: Settings, name: str | None) -> bool:
+    return name in COMPATIBLE and bool(compatible.provider_for(name, settings).default_model)
+
+
 def has_key(settings: Settings, provider: str) -> bool:
     return provider in COMPATIBLE and bool(settings.secret(*COMPATIBLE[provider].keys))
 

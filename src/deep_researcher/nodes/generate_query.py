@@ -9,7 +9,7 @@ from typing import Any
 from deep_researcher.evidence import topic
 from deep_researcher.evidence.checker import is_grounded
 from deep_researcher.evidence.language import language_name, language_of
-from deep_researcher.evidence.ledger import Query, Question, new_question
+from deep_researcher.evidence.ledger import Query, Question, new_question, outlined
 from deep_researcher.evidence.words import LANGUAGES, coverage, names, terms
 from deep_researcher.llm.replies import json_values
 from deep_researcher.nodes.run import Run
@@ -170,7 +170,5 @@ async def generate_query(state: State, run: Run) -> Update:
             ):
                 questions.append(new_question(text, False, [text]))
     questions = [whole, *distinct(questions, [whole])]
-    run.say(
-        f"Questions to answer: {len(questions)}", "plan", questions=[q["text"] for q in questions]
-    )
+    run.say(f"Questions to answer: {len(questions)}", "plan", questions=outlined(questions))
     return {"brief": brief, "questions": questions}

@@ -19,8 +19,8 @@ numbers and technical terms. Add nothing from memory.
 - Never mention the passages, and write no links and no list of sources."""
 
 
-def note(n: int, passage: Passage, run: Run) -> str:
-    if not run.roomy:
+def note(n: int, passage: Passage, run: Run, tagged: bool) -> str:
+    if not tagged:
         return in_context(without_site(passage))
     source = run.state["sources"][passage["url"]]
     about = ", ".join(filter(None, [source.get("published"), source["reliability_reason"]]))
@@ -43,7 +43,7 @@ async def write(
         notes, room = [], budget - count_tokens(before + after) - 8
         shown.clear()
         for passage in passages:
-            text = note(len(shown) + 1, passage, run)
+            text = note(len(shown) + 1, passage, run, tagged=RULES in before)
             if (cost := count_tokens(text) + 2) <= room:
                 room -= cost
                 notes.append(text)
@@ -51,5 +51,5 @@ async def write(
         return "\n\n".join([before, *notes, after])
 
     reply = await run.ask(prompt, limit)
-    draft = Draft(run.checker(shown))
-    return await asyncio.to_thread(draft.read, reply if shown else ""), draft
+    draft = Draft(run.checker(shown), reply)
+    return await asyncio.to_thread(draft.read), draft

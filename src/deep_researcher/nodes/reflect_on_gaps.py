@@ -15,6 +15,7 @@ from deep_researcher.evidence.ledger import (
     in_context,
     is_answered,
     is_disputed,
+    outlined,
 )
 from deep_researcher.evidence.ranking import best_first
 from deep_researcher.evidence.words import count_tokens, names, words
@@ -104,7 +105,8 @@ async def reflect_on_gaps(state: State, run: Run) -> Update:
     short_of_sources = cited(questions) < (run.settings.min_sources or 0)
     searchable = not topic.asks_for_summary(brief["question"])
     for question in questions if searchable else ():
-        question["queries"] = follow_ups(question, state, short_of_sources)
+        if question["passages"] or not question["queries"]:  # else it has not been searched yet
+            question["queries"] = follow_ups(question, state, short_of_sources)
     settled = is_answered(questions[0]) if brief["narrow"] else topic.outline(brief["wishes"])
     if run.roomy and searchable and not (settled or run.is_last_loop):
         new = await models_gaps(questions, state, run)
@@ -134,6 +136,7 @@ async def reflect_on_gaps(state: State, run: Run) -> Update:
         "confidence",
         loop=loop,
         confidence=confidence,
+        questions=outlined(questions),
     )
     return {
         "questions": questions,

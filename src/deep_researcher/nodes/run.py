@@ -9,10 +9,12 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from deep_researcher.engines.catalog import Lineup, lineup
 from deep_researcher.engines.own import OwnEngine
+from deep_researcher.engines.protocol import Hit
 from deep_researcher.errors import ModelError
 from deep_researcher.evidence.checker import Checker
-from deep_researcher.evidence.ledger import Passage
+from deep_researcher.evidence.ledger import Page, Passage
 from deep_researcher.llm import providers
 from deep_researcher.llm.chat import Chat, Prompt
 from deep_researcher.llm.helpers import Helpers
@@ -33,6 +35,15 @@ class Setup:
     engines: Sequence[OwnEngine] = ()
     checkout: Path = Path()
     may_download: bool = False  # a chat model that nobody named
+    known: Sequence[Page] = ()  # earlier evidence, to be searched in place of any engine
+
+    def lineup(self, settings: Settings, topic: str) -> Lineup:
+        async def recall(query: str, settings: Settings) -> list[Hit]:
+            return [Hit(work=page["work"], snippet="", fetch="", page=page) for page in self.known]
+
+        if self.known:
+            return Lineup({"known": recall})
+        return lineup(settings, topic, self.engines)
 
 
 class Run:
@@ -107,7 +118,8 @@ class Run:
             async with asyncio.timeout(self.seconds_left), self.turns:
                 if self.cut_short:
                     return ""
-                if self.setup.model:  # its name does not tell how it will answer
+                # An own model's name does not tell how it answers, and tool calls are not kept.
+                if self.setup.model or self.chat.tools:
                     return await self.chat.ask(prompt, limit, schema)
                 who = [providers.address(self.settings, model), model["name"]]
                 request = [who, prompt(self.chat.budget(limit)), limit, schema]

@@ -7,14 +7,14 @@ from typing import Any
 
 from deep_researcher import environment
 from deep_researcher.choices import PAPER_ENGINES
-from deep_researcher.engines.catalog import NEEDS, lineup
+from deep_researcher.engines.catalog import NEEDS
 from deep_researcher.errors import SettingsError
 from deep_researcher.evidence import topic
 from deep_researcher.evidence.language import language_code, language_of
 from deep_researcher.evidence.words import LANGUAGES
 from deep_researcher.llm import providers
 from deep_researcher.nodes.run import Setup
-from deep_researcher.settings import RunSettings, Settings
+from deep_researcher.settings import Settings
 from deep_researcher.state import Brief, State, Usage
 
 
@@ -73,7 +73,7 @@ async def first_state(
     typed: object, setup: Setup, settings: Settings, say: Callable[[str], None]
 ) -> State:
     text, started = topic.checked(typed), time.time()
-    engines = lineup(settings, text, setup.engines).engines
+    engines = setup.lineup(settings, text).engines
     if "docs" in engines and not await asyncio.to_thread(settings.docs_path.exists):  # type: ignore[union-attr]
         raise SettingsError(
             f"There is no file or folder {settings.docs_path}. Check --docs or DOCS_PATH."
@@ -105,7 +105,7 @@ async def first_state(
             seconds=0,
         ),
         brief=await asyncio.to_thread(brief_for, text, settings),
-        run_settings=settings.model_dump(include=set(RunSettings.model_fields)),
+        run_settings=settings.of_run,
         started=started,
         model=model,
         questions=[],

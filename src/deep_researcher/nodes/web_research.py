@@ -6,7 +6,6 @@ from contextlib import aclosing
 from copy import deepcopy
 
 from deep_researcher.engines import docs
-from deep_researcher.engines.catalog import lineup
 from deep_researcher.engines.protocol import Hit, web_hit
 from deep_researcher.engines.searcher import Searcher
 from deep_researcher.errors import ResearchError, SearchError, SettingsError
@@ -17,6 +16,7 @@ from deep_researcher.evidence.passages import by_row
 from deep_researcher.evidence.ranking import best_first, broadest_first, central, scored
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
+from deep_researcher.nodes.review import reviewed
 from deep_researcher.nodes.run import Run
 from deep_researcher.state import Loop, State, Update
 
@@ -89,12 +89,14 @@ async def update_index(run: Run) -> None:
 
 async def web_research(state: State, run: Run) -> Update:
     questions, loop = deepcopy(state["questions"]), state["research_loop_count"] + 1
-    engines = lineup(run.settings, state["research_topic"], run.setup.engines)
+    if loop == 1 and run.settings.review_plan:
+        state["brief"], questions = reviewed(state["brief"], questions, run)
+    engines = run.setup.lineup(run.settings, state["research_topic"])
     searcher = Searcher(engines, run.settings, run.cache, run.warn, dict(state["refused"]))
     addresses = topic.addresses(state["research_topic"])[:10] if loop == 1 else []
     if "docs" in engines.engines and loop == 1:
         await update_index(run)
-    if not (addresses or "docs" in engines.engines) and topic.asks_for_summary(
+    if not (addresses or "docs" in engines.engines or run.setup.known) and topic.asks_for_summary(
         state["brief"]["question"]
     ):
         raise SettingsError(
@@ -111,7 +113,7 @@ async def web_research(state: State, run: Run) -> Update:
                 await searcher.search(query["text"], question["kinds"]), query, run
             )
         elif not hits:
-            hits = await docs.search("", run.settings)
+            hits = await engines.engines["known" if run.setup.known else "docs"]("", run.settings)
         tasks = [asyncio.ensure_future(collector.read(hit)) for hit in hits]
         try:
             await asyncio.gather(*tasks)
@@ -131,6 +133,7 @@ async def web_research(state: State, run: Run) -> Update:
     if not (searcher.worked or any(pages) or run.cut_short):
         causes = dict.fromkeys(searcher.failures or run.warnings[-1:])
         run.fail(SearchError(" ".join(causes)))
+        return {}  # the queries are still to be searched when the run is resumed
 
     # Entered in the order of the searches, not of arrival, so that a run can be repeated.
     pools: dict[tuple[int, str], tuple[Question, Query, dict[tuple[str, str], Passage]]] = {}
@@ -148,6 +151,7 @@ async def web_research(state: State, run: Run) -> Update:
     queries = [query["text"] for _, query in searches if query["text"]]
     read = [url for url in collector.sources if url not in state["sources"]]
     return {
+        "brief": state["brief"],
         "questions": questions,
         "sources": collector.sources,
         "searched": state["searched"] + queries,

@@ -63,6 +63,7 @@ def node(step: Step, setup: Setup, first: bool = False) -> RunnableLambda[State,
             settings = await asyncio.to_thread(
                 environment.load, setup.checkout, setup.settings, state["run_settings"]
             )
+            settings = settings.model_copy(update=state["run_settings"])  # the unset ones too
         run = Run(setup, settings, state, write)
         update = await step(state, run)
         return {**(state if first else {}), **run.update(), **update}

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from markdown_it.token import Token
 
+from deep_researcher.evidence.ledger import Passage
 from deep_researcher.report import tokens
 from deep_researcher.report.records import address
 from deep_researcher.report.text import one_line, printable
@@ -44,12 +45,18 @@ def at_quote(source: GatheredSource, citation: Citation) -> str:
     )
 
 
-def citation(_: Any, siblings: Sequence[Token], index: int, *__: Any) -> str:
+def in_passage(text: str, url: str, passages: Sequence[Passage]) -> str:
+    around = next((p["text"] for p in passages if p["url"] == url and text in p["text"]), None)
+    before, quoted, after = (escape(printable(one)) for one in (around or text).partition(text))
+    return f"<q>{before}<mark>{quoted}</mark>{after}</q>" if around else f"<q>{quoted}</q>"
+
+
+def citation(_: Any, siblings: Sequence[Token], index: int, __: Any, env: Any) -> str:
     number, about = siblings[index].content, siblings[index].meta
     if not about:
         return f'<span class="number" id="source-{number}">[{number}]</span>'
     source, citations = about["source"], about["citations"]
-    quotes = "".join(f"<q>{escape(printable(one['quote']))}</q>" for one in citations)
+    quotes = "".join(in_passage(one["quote"], source["url"], env["passages"]) for one in citations)
     title, target = escape(one_line(source["title"])), escape(at_quote(source, citations[0]))
     return (
         f'<span class="citation {about["status"]}"><a href="{target}">[{number}]</a>'
@@ -75,17 +82,18 @@ def chart(trail: list[Loop]) -> str:
     )
 
 
-def body(state: Output) -> str:
+def body(state: Output, passages: Sequence[Passage] = ()) -> str:
+    """Given the passages, each quote is shown within its own."""
     markdown, parsed = tokens.parser(), tokens.parse(state)
     markdown.add_render_rule("citation", citation)
-    sources = max(
-        n for n, token in enumerate(parsed) if (token.type, token.tag) == ("heading_open", "h2")
-    )
+    headings = [n for n, one in enumerate(parsed) if (one.type, one.tag) == ("heading_open", "h2")]
+    sources = headings[-1] if headings and state["sources_gathered"] else len(parsed)
     before, after = (
-        markdown.renderer.render(part, markdown.options, {})
+        markdown.renderer.render(part, markdown.options, {"passages": passages})
         for part in (parsed[:sources], parsed[sources:])
     )
-    return f'{before}{chart(state["trail"])}<section class="sources">\n{after}</section>\n'
+    drawn = chart(state["trail"]) if state["trail"] else ""
+    return f'{before}{drawn}<section class="sources">\n{after}</section>\n'
 
 
 def page(state: Output) -> str:

@@ -10,7 +10,7 @@ from deep_researcher.state import Brief, State
 
 ANSWER_WORDS = 60
 NARROW_WORDS = 250
-FIXED_WORDS = 45  # headings and the reason for the confidence
+FIXED_WORDS = 55  # headings and the reason for the confidence
 LONG_SHOT = -1.0  # log-odds
 FOLLOWED = re.compile(r"(?i)\b(table|bullets?|list|short|brief(ly)?|\d+[ -]words?)\b")
 
@@ -96,7 +96,8 @@ def listed(brief: Brief, questions: list[Question], single_site: list[Question])
     titles = [
         q["text"] if n and q["titled"] else phrases["findings"] for n, q in enumerate(questions)
     ]
-    parts = [paragraph(*best) if best else paragraph(phrases["no_answer"])]
+    doubt = [phrases["closest"]] if answer and answer["strength"] == "weak" else []
+    parts = [paragraph(*doubt, *best) if best else paragraph(phrases["no_answer"])]
     if re.search(r"(?i)\btable\b", wishes) and any(sections):
         parts.append(Part(kind="header", pieces=["", phrases["findings"]]))
         for title, findings in zip(titles, sections, strict=True):

@@ -6,7 +6,7 @@ from typing import Any, cast
 from deep_researcher.evidence.ledger import Finding, Part, Source
 from deep_researcher.evidence.topic import asks_for_latest
 from deep_researcher.report.text import escaped, link, printable
-from deep_researcher.state import Citation, Claim, GatheredSource, State
+from deep_researcher.state import Citation, Claim, GatheredSource, Output, State
 
 PRIVATE = ("voice", "sketch", "figures")
 
@@ -107,6 +107,12 @@ def source_list(
         remark = "; ".join(escaped(text) for text in remarks if isinstance(text, str))
         lines.append(f"- [{source['id']}] {entry}" + f" *({remark})*" * bool(remark))
     return "\n".join([f"## {escaped(phrases['sources'])}\n", *lines]).rstrip() + "\n"
+
+
+def restyled(state: Output, style: str, phrases: dict[str, str]) -> Output:
+    body = state["running_summary"].rpartition("\n## ")[0]
+    listed = source_list(state["sources_gathered"], state["claims"], style, phrases)
+    return state | {"running_summary": f"{body}\n{listed}"}
 
 
 def render(state: State, parts: list[Part], style: str) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """Keep text from users, pages and models from becoming markup or terminal commands."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote
 
 CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 MARKUP = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+LEADS = {"search": "Searching: ", "read": "Read: ", "write": "Weighing: ", "warning": "Warning: "}
 
 
 def printable(text: str) -> str:
@@ -15,6 +18,10 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def progress_line(event: Mapping[str, Any]) -> str:
+    return one_line(LEADS.get(event["step"], "") + event["text"])
 
 
 def escaped(text: str) -> str:
