@@ -126,13 +126,15 @@ class Web(Server):
         return self.url + path
 
     def search(self, request):
+        if "q" not in request.query:
+            return Reply({"error": "No query"}, 400)
         wanted = long_words(request.query["q"])
         ranked = sorted(self.index.values(), key=lambda entry: -len(entry[1] & wanted))
         return {"results": [hit for hit, words in ranked if words & wanted][:10]}
 
     @property
     def queries(self):
-        return [request.query["q"] for request in self.asked("/search")]
+        return [request.query["q"] for request in self.asked("/search") if "q" in request.query]
 
 
 def copying(prompt):

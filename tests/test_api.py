@@ -35,7 +35,6 @@ def chat(api, message, session="s"):
 
 
 def test_health_really_checks(serve, model, web, monkeypatch):
-    web.routes["/search"] = Reply(status=400)
     api = serve(SEARCH_API="searxng,duckduckgo")
     found = {name: part["status"] for name, part in api.get("/api/health").json()["parts"].items()}
     assert found == dict.fromkeys(["model", "searxng", "cache", "data"], "ok") | {
@@ -196,6 +195,7 @@ def test_any_other_address_needs_a_token(serve, command):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module")
 def test_no_request_that_the_spec_can_describe_gets_a_500(serve, lighthouse):
     api = serve()
     for result in schemathesis.openapi.from_url(

@@ -73,7 +73,8 @@ def test_the_clock_and_a_full_run_are_tools(able, lighthouse):
 
 
 def test_a_server_that_refuses_tools(able, lighthouse):
-    able.script = in_turn(Reply({"error": "tiny does not support tools"}, 400), copying)
+    refusal = Reply({"error": "tiny does not support tools"}, 400, "application/json")
+    able.script = in_turn(refusal, copying)
     assert FACT in say(QUESTION)
 
 

@@ -16,6 +16,7 @@ DIRECT, THROUGH_LEADS = 4, 5
 SHAPES = {  # what an answer must have in it, by how the question asks
     r"^when\b|\b(what|which) (year|date)|\bdate of\b|\bwhen\?": r"\d",
     r"\bhow (many|much|long|old)\b|\b(what|which) (\w+ )?version\b": r"\d|\b(one|no)\b",
+    r"^what (is|was) (\S+ ){1,4}(limit|number|size|precision|length|height|population)\b": r"\d",
     r"^(who|whom)\b|\bwho\?": r"[^\W\da-z]",
     r"^where\b|\bplace of\b": r"(?<![\w])(?<!\d )[^\W\d]\w*\b(?! \d)",
 }

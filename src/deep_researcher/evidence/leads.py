@@ -43,7 +43,9 @@ def leads_in(question: str, passage: Passage, titles: set[str], top: float) -> I
         for name in names(sentence):
             # Not a symbol such as N, nor a piece of an identifier such as SQLITE_MAX_COLUMN.
             is_name = len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sentence)
-            if not (is_name and terms(name)) or coverage(name, question) == 1:
+            # Nor a plain word that only has a capital because it opens the sentence.
+            opens = sentence.startswith(name) and name[1:].islower() and fold(name) not in titles
+            if opens or not (is_name and terms(name)) or coverage(name, question) == 1:
                 continue
             odds = (  # weights from a logistic regression on two-hop questions
                 0.6 * (passage["score"] - top)

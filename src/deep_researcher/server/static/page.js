@@ -73,6 +73,6 @@ for (const field of [form.research_topic, $("say").message]) {
     field.form.requestSubmit();
   });
 }
-addEventListener("runs", listRuns);
+addEventListener("runs", () => listRuns().catch(() => {}));
 handle(window, "hashchange", show);
 dispatchEvent(new Event("hashchange"));
