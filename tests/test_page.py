@@ -1,5 +1,6 @@
 """The web page, in Chromium."""
 
+import os
 import shutil
 
 import pytest
@@ -10,7 +11,7 @@ from servers import copying, in_turn
 BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-pytestmark = pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
+pytestmark = pytest.mark.skipif(not (BROWSER or "CI" in os.environ), reason="Chromium is not installed")
 expect.set_options(timeout=30_000)
 
 
