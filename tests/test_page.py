@@ -11,7 +11,9 @@ from servers import copying, in_turn
 BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-pytestmark = pytest.mark.skipif(not (BROWSER or "CI" in os.environ), reason="Chromium is not installed")
+pytestmark = pytest.mark.skipif(
+    not (BROWSER or "CI" in os.environ), reason="Chromium is not installed"
+)
 expect.set_options(timeout=30_000)
 
 

@@ -14,6 +14,7 @@ from deep_researcher import research
 from deep_researcher.errors import UnreadableError
 from deep_researcher.reading import fetch, formats, guard, pacing
 from deep_researcher.reading.pdf import MAX_PAGES
+from deep_researcher.settings import Settings
 
 
 def text_of(data, content_type="text/html"):
@@ -151,5 +152,5 @@ def test_turns_at_one_host_are_spaced(monkeypatch):
     monkeypatch.setattr(pacing, "NEXT_TURN", {"idle": time.monotonic() - 1})
     monkeypatch.setattr(pacing.asyncio, "sleep", sleep)
     for host in "aaba":
-        asyncio.run(pacing.wait_turn(host, 100))
+        asyncio.run(pacing.wait_turn(host, 100, Settings()))
     assert (waits, set(pacing.NEXT_TURN)) == ([0, 1, 0, 2], {"a", "b"})

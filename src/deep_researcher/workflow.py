@@ -22,8 +22,14 @@ Graph = CompiledStateGraph[State, Any, Input, Output]
 
 def wire(setup: Setup, checkpointer: Checkpointer = None) -> Graph:
     builder = StateGraph(State, RunSettings, input_schema=Input, output_schema=Output)
-    builder.add_node("generate_query", node(generate_query, setup, first=True))
-    for step in (web_research, summarize, reflect_on_gaps, confidence_router, finalize_summary):
+    for step in (
+        generate_query,
+        web_research,
+        summarize,
+        reflect_on_gaps,
+        confidence_router,
+        finalize_summary,
+    ):
         builder.add_node(step.__name__, node(step, setup))
 
     builder.add_edge(START, "generate_query")

@@ -97,9 +97,7 @@ async def reply(session: str, message: str, setup: Setup, show: Show, image: str
             told.add(event["text"])
             show(event)
 
-    state = await first_state(
-        message, setup, settings, lambda text: tell({"step": "note", "text": text})
-    )
+    state = await first_state(message, setup, settings, tell)
     run = Run(setup, settings, state, tell)
     turn = await answer(Exchange(state["research_topic"], conversation, run), image)
     try:

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Coroutine, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from deep_researcher import environment
+from deep_researcher.cli.main import CLEAN_UP
 from deep_researcher.settings import Settings
 
 T = TypeVar("T")
@@ -17,7 +19,17 @@ def settled(checkout: Path | None, given: Mapping[str, Any]) -> Settings:
     settings = environment.load(folder, given)
     for name, value in environment.variables(folder).items():  # such as proxies, for libraries
         os.environ.setdefault(name, value)
+    if flush_traces not in CLEAN_UP:
+        CLEAN_UP.append(flush_traces)
     return settings
+
+
+def flush_traces() -> None:
+    """A command leaves without running the libraries' own exit handlers."""
+    if trace := sys.modules.get("opentelemetry.trace"):
+        getattr(trace.get_tracer_provider(), "force_flush", bool)()
+    if tracers := sys.modules.get("langchain_core.tracers.langchain"):
+        getattr(tracers, "wait_for_all_tracers", bool)()
 
 
 def start_server(settings: Settings) -> None:

@@ -1,5 +1,6 @@
 """Progress on stderr, and the report on stdout."""
 
+import logging
 import sys
 import time
 from typing import Any
@@ -10,23 +11,29 @@ from deep_researcher.report import files
 from deep_researcher.report.text import one_line, progress_line
 from deep_researcher.state import Output
 
-STYLES = {"search": "cyan", "read": "dim", "confidence": "bold", "warning": "yellow"}
+STYLES = {"search": "cyan", "read": "dim", "log": "dim", "confidence": "bold", "warning": "yellow"}
 
 
 def note(text: str, style: str = "") -> None:
     Console(stderr=True, highlight=False).out(one_line(text), style=style)
 
 
-class Progress:
+class Progress(logging.Handler):
     def __init__(self, verbose: bool) -> None:
+        super().__init__()
         self.verbose, self.began = verbose, time.monotonic()
+        if verbose:
+            logging.getLogger("deep_researcher").addHandler(self)
+            logging.getLogger("deep_researcher").setLevel(logging.DEBUG)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.show({"step": "log", "text": record.getMessage()})
 
     def show(self, event: Any) -> None:
-        clock = f"{time.monotonic() - self.began:6.1f} s  " if self.verbose else ""
+        clock = f"[{time.monotonic() - self.began:.1f} s] " if self.verbose else ""
         note(clock + progress_line(event), STYLES.get(event["step"], ""))
-        for detail in [event.get("url"), *event.get("dropped", [])] if self.verbose else ():
-            if detail:
-                note(f"{'Dropped: ' * ('dropped' in event)}{detail}", "dim")
+        for sentence in event.get("dropped", []) if self.verbose else ():
+            note(f"Dropped: {sentence}", "dim")
 
 
 def markdown(text: str) -> None:

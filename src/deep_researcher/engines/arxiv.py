@@ -63,7 +63,7 @@ async def search(query: str, settings: Settings) -> list[Hit]:
     days = f"{first_day(settings.since)}0000 TO {last_day(settings.until)}2359".replace("-", "")
     dates = f" AND submittedDate:[{days}]" if settings.since or settings.until else ""
     for joint in (" AND ", " OR "):
-        await wait_turn("arxiv", PAUSE)
+        await wait_turn("arxiv", PAUSE, settings)
         wanted = joint.join(f"all:{word}" for word in keywords(query))
         if papers := await asyncio.to_thread(ask, f"({wanted}){dates}", settings.arxiv_base_url):
             break

@@ -15,7 +15,7 @@ from deep_researcher.settings import Settings
 
 async def search(query: str, settings: Settings) -> list[Hit]:
     dated = settings.since or settings.until
-    await wait_turn("brave", 1)
+    await wait_turn("brave", 1, settings)
     response = await get(
         f"{settings.brave_base_url}/res/v1/web/search",
         {

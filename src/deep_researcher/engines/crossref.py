@@ -47,7 +47,7 @@ async def search(query: str, settings: Settings) -> list[Hit]:
         "from-pub-date": settings.since,
         "until-pub-date": settings.until,
     }
-    await wait_turn("crossref", 0.34 if settings.contact_email else 1)
+    await wait_turn("crossref", 0.34 if settings.contact_email else 1, settings)
     response = await get(
         f"{settings.crossref_base_url}/works",
         {

@@ -45,7 +45,7 @@ def hit_from(item: dict[str, Any]) -> Hit:
 async def search(query: str, settings: Settings) -> list[Hit]:
     first, last = first_day(settings.since), last_day(settings.until)
     days = f"from_publication_date:{first},to_publication_date:{last}"
-    await wait_turn("openalex", 0.2)
+    await wait_turn("openalex", 0.2, settings)
     try:
         response = await get(
             f"{settings.openalex_base_url}/works",

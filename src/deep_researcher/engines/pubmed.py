@@ -27,7 +27,7 @@ RETRACTED = """.//PublicationType[. = 'Retracted Publication' or starts-with(., 
 
 async def call(tool: str, settings: Settings, **params: Any) -> Any:
     key = settings.secret("ncbi_api_key")
-    await wait_turn("pubmed", 0.11 if key else 0.37)
+    await wait_turn("pubmed", 0.11 if key else 0.37, settings)
     response = await get(
         f"{settings.pubmed_base_url}/{tool}.fcgi",
         params | {"api_key": key, "tool": "deep-researcher", "email": settings.contact_email},

@@ -18,6 +18,7 @@ from deep_researcher.evidence.ledger import Work
 from deep_researcher.network import without_login
 from deep_researcher.reading.cache import Cache
 from deep_researcher.settings import Settings
+from deep_researcher.tracing import span
 
 BACKOFF = 1.0
 LONGEST_WAIT = 15
@@ -101,7 +102,8 @@ class Searcher:
             self.failures.append(self.refused[name])
             return None
         try:
-            hits = await self.cached(name, engine, query)
+            with span("search", engine=name, query=query) as details:
+                details["hits"] = len(hits := await self.cached(name, engine, query))
         except SettingsError:
             raise
         except Exception as error:  # each client, and a caller's own engine, has errors of its own

@@ -15,7 +15,9 @@ async def search(query: str, settings: Settings) -> list[Hit]:
     language, contact = await asyncio.to_thread(language_of, query), settings.contact_email
     root = settings.wikipedia_base_url or f"https://{language}.wikipedia.org"
     for joint in (" ", " OR "):  # a space means that every word must be there
-        await wait_turn("wikipedia", 0.3 if contact else 6)  # 200 a minute, or 10 if anonymous
+        await wait_turn(
+            "wikipedia", 0.3 if contact else 6, settings
+        )  # 200 a minute, or 10 if anonymous
         response = await get(
             f"{root}/w/api.php",
             {"action": "query", "list": "search", "format": "json", "srlimit": 5}

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from deep_researcher.llm.replies import without_broken_end, without_reasoning
 from deep_researcher.network import retry_after, without_login
 from deep_researcher.settings import Settings
 from deep_researcher.state import Model
+from deep_researcher.tracing import span
 
 Prompt = Callable[[int], str]  # from a budget of tokens, since a server may take less than it said
 ATTEMPTS = 5
@@ -43,9 +45,7 @@ class Chat:
     tools: list[dict[str, Any]] = field(default_factory=list)
     image: str = ""  # a data URL
     calls: list[ToolCall] = field(default_factory=list)  # those of the last reply
-    usage: dict[str, int] = field(
-        default_factory=lambda: {"calls": 0, "tokens_in": 0, "tokens_out": 0}
-    )
+    usage: Counter[str] = field(default_factory=Counter)
 
     def budget(self, limit: int) -> int:
         window = self.model["window"]
@@ -63,7 +63,8 @@ class Chat:
             room = self.model["window"] - count_tokens(text) - TEMPLATE_TOKENS
             allowed = min(room, limit + THINKING_TOKENS * self.model["thinks"])
             try:
-                raw, finished = await self.stream(text, allowed, schema)
+                with span("model call", prompt=text) as details:
+                    raw, finished = await self.stream(text, allowed, schema, details)
             except Exception as error:
                 budget = (
                     await self.recover(error, attempt, min(budget, count_tokens(text))) or budget
@@ -82,7 +83,9 @@ class Chat:
         )
         return ""
 
-    async def stream(self, text: str, limit: int, schema: Any) -> tuple[str, bool]:
+    async def stream(
+        self, text: str, limit: int, schema: Any, details: dict[str, Any]
+    ) -> tuple[str, bool]:
         """The reply, and whether the model finished it. Only silence times out, not slow work."""
         connection: AbstractAsyncContextManager[BaseChatModel] = (
             nullcontext(self.own)
@@ -115,9 +118,15 @@ class Chat:
                     reason = "length"
                     break
         self.calls = calling.tool_calls if calling else []
-        self.usage["calls"] += 1
-        self.usage["tokens_in"] += int(tokens.get("input_tokens") or count_tokens(text))
-        self.usage["tokens_out"] += int(tokens.get("output_tokens") or count_tokens(reply))
+        read = int(tokens.get("input_tokens") or count_tokens(text))
+        written = int(tokens.get("output_tokens") or count_tokens(reply))
+        self.usage.update(calls=1, tokens_in=read, tokens_out=written)
+        details |= {
+            "gen_ai.request.model": self.model["name"],
+            "gen_ai.usage.input_tokens": read,
+            "gen_ai.usage.output_tokens": written,
+            "reply": reply,
+        }
         cut_off = str(reason).lower() in ("length", "max_tokens", "error", "content_filter")
         return reply.encode(errors="replace").decode(), not cut_off and bool(reason or self.own)
 

@@ -77,7 +77,7 @@ def is_cloud(settings: Settings, name: str | None) -> bool:
     return name in COMPATIBLE and bool(compatible.provider_for(name, settings).default_model)
 
 
-def has_key(settings: Settings, provider: str) -> bool:
+def has_key(settings: Settings, provider: str | None) -> bool:
     return provider in COMPATIBLE and bool(settings.secret(*COMPATIBLE[provider].keys))
 
 

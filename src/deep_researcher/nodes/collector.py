@@ -14,6 +14,7 @@ from deep_researcher.network import without_login
 from deep_researcher.nodes.run import Run
 from deep_researcher.reading.fetch import Fetcher
 from deep_researcher.reading.text import read_markdown
+from deep_researcher.tracing import span
 
 
 class Collector:
@@ -38,7 +39,8 @@ class Collector:
 
     async def fetch(self, url: str) -> Page:
         async def download() -> Page:
-            return await asyncio.to_thread(page_from, await self.fetcher.read(url))
+            with span("fetch", url=without_login(url)):
+                return await asyncio.to_thread(page_from, await self.fetcher.read(url))
 
         return await self.run.cache.through("page", [url, self.fetcher.allowed_hosts], download)
 

@@ -7,51 +7,40 @@ from typing import Any
 
 from deep_researcher import environment
 from deep_researcher.choices import PAPER_ENGINES
-from deep_researcher.engines.catalog import NEEDS
 from deep_researcher.errors import SettingsError
 from deep_researcher.evidence import topic
 from deep_researcher.evidence.language import language_code, language_of
 from deep_researcher.evidence.words import LANGUAGES
 from deep_researcher.llm import providers
+from deep_researcher.nodes import access
 from deep_researcher.nodes.run import Setup
-from deep_researcher.settings import Settings
+from deep_researcher.settings import RunSettings, Settings
 from deep_researcher.state import Brief, State, Usage
-
-
-def check_enabled(chosen: Settings, operators: Settings) -> None:
-    """A caller over an API chooses among what the operator enabled, and never names a file."""
-    enabled = (operators.search_api or "").replace("papers", ",".join(["papers", *PAPER_ENGINES]))
-    for name in (chosen.search_api or "").split(","):
-        private = operators.docs_path and not enabled and name not in NEEDS
-        if name and (private or (enabled and name not in enabled.split(","))):
-            raise SettingsError(
-                f"This server does not search {name}. Choose from: {enabled or 'docs'}."
-            )
-    provider, name = chosen.llm_provider, chosen.local_llm or ""
-    if provider not in (operators.llm_provider, "ollama", None) and not providers.has_key(
-        operators, provider
-    ):
-        raise SettingsError(
-            f"This server has not enabled {provider}. Its operator sets LLM_PROVIDER."
-        )
-    if (
-        name
-        and name != operators.local_llm
-        and (provider == "embedded" or name.lower().endswith(".gguf"))
-    ):
-        raise SettingsError("Only this server's operator can choose a model file, with LOCAL_LLM.")
 
 
 def settle(setup: Setup, chosen: Mapping[str, Any], over_api: bool) -> Settings:
     settings = environment.load(setup.checkout, setup.settings, chosen)
     if over_api:
         operators = environment.load(setup.checkout, setup.settings)
-        check_enabled(settings, operators)
+        access.check_engines(settings.search_api, operators)
+        access.check_model(settings.llm_provider, settings.local_llm, operators)
         if settings.local_llm != operators.local_llm and not (
             settings.llm_provider or settings.openai_base_url
         ):
             settings.llm_provider = "ollama"  # or a path would be tried as a model file
     return settings
+
+
+def recall(setup: Setup, state: State, over_api: bool) -> Settings:
+    """The run's own settings. A caller can rewrite a thread's state, so they are checked again."""
+    kept = {name: state["run_settings"].get(name) for name in RunSettings.model_fields}
+    settings = settle(setup, kept, over_api)
+    if over_api:
+        operators = environment.load(setup.checkout, setup.settings)
+        access.check_kept_model(state["model"], operators)
+        kept["search_api"] = settings.search_api  # to unset it would enable the default engine
+    unset = [name for name in state["run_settings"] if name in kept and kept[name] is None]
+    return settings.model_copy(update=dict.fromkeys(unset))
 
 
 def brief_for(text: str, settings: Settings) -> Brief:
@@ -70,8 +59,11 @@ def brief_for(text: str, settings: Settings) -> Brief:
 
 
 async def first_state(
-    typed: object, setup: Setup, settings: Settings, say: Callable[[str], None]
+    typed: object, setup: Setup, settings: Settings, write: Callable[[Any], None]
 ) -> State:
+    def say(text: str) -> None:
+        write({"step": "note", "text": text})
+
     text, started = topic.checked(typed), time.time()
     engines = setup.lineup(settings, text).engines
     if "docs" in engines and not await asyncio.to_thread(settings.docs_path.exists):  # type: ignore[union-attr]

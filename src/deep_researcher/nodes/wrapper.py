@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.runtime import get_runtime
 
-from deep_researcher import environment
+from deep_researcher import tracing
 from deep_researcher.nodes import start
 from deep_researcher.nodes.run import Run, Setup
 from deep_researcher.settings import RunSettings
@@ -44,29 +44,28 @@ def chosen_settings(config: RunnableConfig, context: object) -> dict[str, Any]:
     return {name: given[name] for name in RunSettings.model_fields if name in given}
 
 
-def node(step: Step, setup: Setup, first: bool = False) -> RunnableLambda[State, Update]:
+def node(step: Step, setup: Setup) -> RunnableLambda[State, Update]:
+    first, last = step.__name__ == "generate_query", step.__name__ == "finalize_summary"
+
     async def work(state: State, config: RunnableConfig) -> Update:
         runtime: Any = get_runtime()
-        write = runtime.stream_writer
+        write, over_api = runtime.stream_writer, bool(runtime.server_info)
         if first:
             chosen = chosen_settings(config, runtime.context)
-            settings = await asyncio.to_thread(
-                start.settle, setup, chosen, bool(runtime.server_info)
-            )
-            state = await start.first_state(
-                state.get("research_topic"),
-                setup,
-                settings,
-                lambda text: write({"step": "note", "text": text}),
-            )
+            settings = await asyncio.to_thread(start.settle, setup, chosen, over_api)
+            state = await start.first_state(state.get("research_topic"), setup, settings, write)
         else:
-            settings = await asyncio.to_thread(
-                environment.load, setup.checkout, setup.settings, state["run_settings"]
-            )
-            settings = settings.model_copy(update=state["run_settings"])  # the unset ones too
-        run = Run(setup, settings, state, write)
-        update = await step(state, run)
-        return {**(state if first else {}), **run.update(), **update}
+            settings = await asyncio.to_thread(start.recall, setup, state, over_api)
+        await asyncio.to_thread(tracing.start)
+        run, topic = Run(setup, settings, state, write), state["research_topic"]
+        with (
+            tracing.within_run((state["started"], topic), topic, last) as whole,
+            tracing.span(step.__name__),
+        ):
+            changes = await step(state, run)
+            update = {**(state if first else {}), **run.update(), **changes}
+            whole.set_attributes(update["usage"] | {"stop_reason": update["stop_reason"] or ""})
+        return update
 
     def blocking(state: State, config: RunnableConfig) -> Update:
         return wait_for(work(state, config))

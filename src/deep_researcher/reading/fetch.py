@@ -86,7 +86,7 @@ class Fetcher:
             raise UnreadableError("robots.txt forbids it")
         if not is_allowed(url, self.allowed_hosts):
             delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
-            await wait_turn(url.host, max(delay, HOST_PAUSE))
+            await wait_turn(url.host, max(delay, HOST_PAUSE), self.cache.settings)
 
     async def read_robots(self, address: str) -> Protego:
         async def download() -> str:

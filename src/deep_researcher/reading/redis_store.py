@@ -1,4 +1,4 @@
-"""The cache in Redis, within its size cap whatever else the server holds."""
+"""What processes share through Redis: the cache, within its size cap, and their pace."""
 
 from functools import cache
 from typing import Any
@@ -22,6 +22,14 @@ while total > tonumber(ARGV[3]) do
     redis.call('DEL', oldest)
 end
 """
+# By the server's clock, in milliseconds, since the workers' clocks may differ.
+TURN = """
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local turn = math.max(now, tonumber(redis.call('GET', KEYS[1]) or 0))
+redis.call('SET', KEYS[1], turn + ARGV[1], 'PX', turn + ARGV[1] - now)
+return turn - now
+"""
 
 
 @cache
@@ -29,6 +37,12 @@ def connect(url: str) -> Any:
     return redis.Redis.from_url(
         url, socket_timeout=1, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1)
     )
+
+
+def shared_turn(url: str, name: str, seconds: float) -> float:
+    """Book the next turn, and tell how long it is until then."""
+    key = f"deep-researcher:pace:{name}"
+    return float(connect(url).eval(TURN, 1, key, round(1000 * seconds))) / 1000
 
 
 class RedisStore:

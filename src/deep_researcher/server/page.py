@@ -9,7 +9,7 @@ from deep_researcher.chat.conversation import Conversation, Turn
 from deep_researcher.choices import ENGINES
 from deep_researcher.engines.catalog import lineup
 from deep_researcher.errors import SettingsError
-from deep_researcher.nodes.start import check_enabled
+from deep_researcher.nodes.access import check_engines
 from deep_researcher.report import html, tokens
 from deep_researcher.server.research import Saved
 from deep_researcher.server.service import Shared
@@ -22,9 +22,8 @@ def choices(shared: Shared) -> dict[str, Any]:
     enabled, settings = [], shared.settings
     for name in ENGINES:
         with suppress(SettingsError):
-            chosen = settings.model_copy(update={"search_api": name})
-            check_enabled(chosen, settings)
-            lineup(chosen, "", ())
+            check_engines(name, settings)
+            lineup(settings.model_copy(update={"search_api": name}), "", ())
             enabled.append(name)
     return {"sources": enabled, "depth": settings.research_depth}
 
