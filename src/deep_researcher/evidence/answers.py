@@ -22,17 +22,17 @@ SHAPES = {  # what an answer must have in it, by how the question asks
 }
 # From `benchmarks/retrieval.py --fit`: each sign's weight with the helper models, and without.
 WEIGHTS = {
-    "base": (-1.54, -2.61),
-    "rank": (0.18, 0.11),  # the passage's score
+    "base": (-1.53, -2.61),
+    "rank": (0.19, 0.11),  # the passage's score
     "read": (0.05, 0.0),  # the reading model's log-odds
-    "no_span": (-1.81, 0.0),  # it points at nothing that could be the answer
-    "whole": (1.62, 2.37),  # the best sentence has every term of the question
-    "titled": (0.06, 1.37),  # the page is about the question's subject, or the lead
-    "unseen": (-0.36, -0.72),  # the question names something that no passage does
+    "no_span": (-1.98, 0.0),  # it points at nothing that could be the answer
+    "whole": (1.6, 2.37),  # the best sentence has every term of the question
+    "titled": (0.03, 1.37),  # the page is about the question's subject, or the lead
+    "unseen": (-0.34, -0.72),  # the question names something that no passage does
     "halfway": (-1.6, -1.42),  # the passage only gives a lead
-    "lead": (-0.99, -1.41),  # it was found by a lead
-    "lead_odds": (0.12, 0.17),
-    "gain": (2.14, 2.21),  # the share of the question that it adds to the lead's passage
+    "lead": (-1.12, -1.41),  # it was found by a lead
+    "lead_odds": (0.13, 0.17),
+    "gain": (2.3, 2.21),  # the share of the question that it adds to the lead's passage
 }
 
 

@@ -17,6 +17,7 @@ class Passage(TypedDict):
     text: str
     page: NotRequired[int]
     code: NotRequired[bool]
+    opens: NotRequired[bool]  # chosen as the beginning of a section
     score: NotRequired[float]  # log-odds that it bears on the sub-question that chose it
     lead: NotRequired["Lead"]  # how it was found, if not by the sub-question's own words
 

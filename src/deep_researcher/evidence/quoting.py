@@ -10,6 +10,12 @@ REFERS_BACK = re.compile(
     r"(?i)(?:(?:however|but|also|thus|hence|so|instead|otherwise|for example|in addition),? )"
     r"|(?:he|she|it|they|this|these|that|those|such|his|her|its|their)\b"
 )
+POINTS_AWAY = re.compile(
+    r"(?i)^(\(|see\b|for (more|further|details)|figure|table \d)|^[^,]{0,30}\b(this|these)\b"
+    r"|\b(the above|the following|as follows|(above|below)(?=[.,)])|(this|next|previous) "
+    r"(section|chapter|document|example)|(in|see) (section|chapter) \d)"
+)
+GENERIC = re.compile("(?i)description|notes?|overview|introduction|background|summary")
 INSTRUCTS = re.compile(r"(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b")
 
 
@@ -27,7 +33,8 @@ def quoted(passage: Passage, sentence: str, wanted: str = "") -> Finding:
     """The page's own reference marks stay in the quote, but would pass as ours in the claim."""
     text = MARKS.sub("", sentence)
     finding = Finding(text=text, status="quoted", quotes=[quote_from(passage, sentence)])
-    headings = label(without_site(passage)).split(" - ")[::-1]
+    title, *sections = label(without_site(passage)).split(" - ")
+    headings = [*(one for one in sections[::-1] if not GENERIC.fullmatch(one)), title]
     telling = [
         heading for heading in headings if holds(heading, wanted) and not holds(text, wanted)
     ]
@@ -48,7 +55,7 @@ def statements(passage: Passage) -> list[str]:
 
 def stands_alone(sentence: str) -> bool:
     whole = re.search(r"[.。!][\"”')]?(\[\d+\])*$", sentence) and not sentence[0].islower()
-    points_away = re.match(r"(?i)\(|see\b|for (more|further|details)|figure|table \d", sentence)
+    points_away = POINTS_AWAY.search(sentence)
     return bool(
         (whole or " | " in sentence) and not points_away and 5 <= len(words(sentence)) <= 80
     )

@@ -10,6 +10,7 @@ from deep_researcher.evidence.ledger import Passage, in_context
 from deep_researcher.evidence.words import terms
 
 Rank = Callable[[str, str], float | None]  # None when the ranking model can't tell or be had
+SECTIONS = 24
 ENOUGH_TERMS = 8  # no one passage has all the terms of a long question
 
 
@@ -61,6 +62,30 @@ def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) 
                 score = overlap(wording, text) + 3 * lexical[n] / lexical[shortlist[0]]
             scores[n] = max(score, scores.get(n, score))
     return best_first([passages[n] | {"score": round(score, 2)} for n, score in scores.items()])
+
+
+def tour(topic: str, chosen: list[Passage], read: list[Passage], rank: Rank) -> list[Passage]:
+    """How each section begins, of the pages that the chosen passages mostly come from.
+
+    Their authors have already divided the topic, in words that no question would have guessed.
+    """
+    worth: Counter[str] = Counter()
+    for passage in chosen:
+        worth[passage["url"]] += max(round(passage["score"]), 0)
+    found: list[Passage] = []
+    for url, points in worth.most_common(2):
+        openings: dict[str, Passage] = {}
+        for passage in read if points > max(worth.values()) / 2 else ():
+            if passage["url"] == url and "code" not in passage and " - " not in passage["heading"]:
+                openings.setdefault(passage["heading"], passage)
+        best = max(passage["score"] for passage in chosen if passage["url"] == url)
+        found += [
+            passage | {"score": round((passage["score"] + best) / 2, 2), "opens": True}
+            for passage in (
+                scored([topic], [*openings.values()], rank, SECTIONS) if len(openings) > 2 else ()
+            )
+        ]
+    return best_first(found)
 
 
 def central(passages: list[Passage]) -> list[Passage]:

@@ -115,9 +115,11 @@ def sides(question: str) -> dict[str, str]:
         "",
         question,
     )
-    joint = "or|vs\\.?|versus" + "|and|with|to" * compares
+    joint = "or|vs\\.?|versus" + "|and|with|to(?= [A-Z]| an? | the )" * compares
     found = re.search(rf"\b((?:{thing}, )*{thing}),? (?:{joint}) ({thing})", text)
     things = [*found[1].split(", "), found[2]] if found else []
-    if not found or not all(map(terms, things)) or things[-1] in ("not", "say"):
+    if not found or not all(map(terms, things)) or things[-1] == "not":
+        return {}
+    if found.start() and things[0][0].isupper() != things[-1][0].isupper():  # "of Rust and say"
         return {}
     return {one: f"{text[: found.start()]}{one}{text[found.end() :]}" for one in things}

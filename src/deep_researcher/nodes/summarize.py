@@ -1,6 +1,7 @@
 """Write each sub-question's findings from its best new passages, and check every sentence."""
 
 import asyncio
+from collections import Counter
 from copy import deepcopy
 
 from deep_researcher.evidence.disputes import mark_disputes
@@ -40,33 +41,48 @@ FINDINGS = 6  # for one sub-question in one loop
 
 
 def best_sentences(question: Question, passages: list[Passage], run: Run) -> list[Finding]:
-    """Each passage's best sentence comes before any passage's second, so that more is covered."""
+    """Each section's best sentence comes before any section's second, so that more is covered."""
     asked, found = question["wordings"][0], []
+    taken: Counter[tuple[str, str]] = Counter()
     for passage in (passage for passage in passages if "code" not in passage):
         scores = {}
         for n, sentence in enumerate(filter(stands_alone, statements(passage))):
-            text = f"{label(passage)}: {sentence}"
-            score = run.helpers.rank(asked, text)
-            leans = 4 * bool(REFERS_BACK.match(sentence))
-            scores[sentence] = (overlap(asked, text) if score is None else score) - leans - n / 4
-        for n, sentence in enumerate(sorted(scores, key=lambda sentence: -scores[sentence])[:2]):
-            if not (n and REFERS_BACK.match(sentence)):
-                found.append(quoted(passage, sentence) | {"weight": passage["score"] - 3 * n})
+            if not REFERS_BACK.match(sentence):
+                text = f"{label(passage)}: {sentence}"
+                score = run.helpers.rank(asked, text)
+                scores[sentence] = (overlap(asked, text) if score is None else score) - n * (
+                    2 if "opens" in passage else 0.5
+                )
+        for sentence in sorted(scores, key=lambda sentence: -scores[sentence])[:2]:
+            if "opens" in passage or scores[sentence] > RELEVANT:
+                weight = (passage["score"] + max(scores[sentence], 0)) / 2
+                section = passage["url"], passage["heading"]
+                heading = label(passage).rpartition(" - ")[2] * ("opens" in passage)
+                found.append(
+                    quoted(passage, sentence, heading) | {"weight": weight - 3 * taken[section]}
+                )
+                taken[section] += 1
     return sorted(found, key=lambda finding: -finding["weight"])
+
+
+def suits(passage: Passage, question: Question, whole: Question) -> bool:
+    """It is neither on the topic at large, nor on the sub-question apart from the topic."""
+    has, asked, topic = (
+        set(terms(t)) for t in (in_context(passage), question["text"], whole["text"])
+    )
+    own, shared = asked - topic, asked & topic
+    return not own or (bool(own & has) and len(shared & has) >= 0.6 * min(len(shared), 4))
 
 
 async def cover(question: Question, questions: list[Question], run: Run) -> None:
     seen = {text for one in ([question] if run.roomy else questions) for text in one["shown"]}
-    # A passage on the topic at large does not answer a sub-question.
-    own_terms = set(terms(question["text"])) - set(terms(questions[0]["text"]))
     relevant = [
         p
         for p in best_first(question["passages"])
-        if p["score"] > RELEVANT - 3 * run.roomy
-        and (run.roomy or not own_terms or own_terms.intersection(terms(in_context(p))))
+        if p["score"] > RELEVANT - 3 * run.roomy and (run.roomy or suits(p, question, questions[0]))
     ]
     new = [passage for passage in relevant if passage["text"] not in seen]
-    wanted = FINDINGS * run.scale
+    wanted = FINDINGS * run.scale + min(sum("opens" in passage for passage in new) // 2, FINDINGS)
     if run.roomy:
         topic, language = run.state["brief"]["question"], in_language(run)
         before = PROMPT.format(topic=topic, count=wanted // 2, language=language, rules=RULES)
@@ -79,10 +95,10 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
         )
     written, refused = [], False
     if shown:
-        _, draft = await write(before, shown, f"Question: {question['text']}", limit, run)
-        written = [
-            f | {"weight": shown[0]["score"] + 5 - n} for n, f in enumerate(draft.kept[:wanted])
-        ]
+        parts, draft = await write(before, shown, f"Question: {question['text']}", limit, run)
+        code = [part["pieces"][0] for part in parts if part["kind"] == "code"]
+        prose = [finding for finding in draft.kept if finding not in code]
+        written = [f | {"weight": shown[0]["score"] + 5 - n} for n, f in enumerate(prose[:wanted])]
         refused = (
             run.roomy
             and not written
@@ -113,7 +129,7 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
     shared = [f for f in everything if any(f["quotes"][0]["quote"] in p["text"] for p in relevant)]
     if (findings := question["findings"] or shared) and not refused:
         checked = [f for f in findings + shared if f["status"] in ("supported", "quoted")]
-        firm = len(checked) >= 2 and (relevant[0]["score"] >= FIRM or (run.roomy and bool(written)))
+        firm = bool(written and checked[1:]) and (run.roomy or relevant[0]["score"] >= FIRM)
         question["answer"] = Answer(findings=findings, strength="firm" if firm else "fair")
 
 

@@ -11,9 +11,17 @@ from deep_researcher.engines.searcher import Searcher
 from deep_researcher.errors import ResearchError, SearchError, SettingsError
 from deep_researcher.evidence import topic
 from deep_researcher.evidence.leads import is_about
-from deep_researcher.evidence.ledger import Page, Passage, Query, Question, Source, cited_by
+from deep_researcher.evidence.ledger import (
+    Page,
+    Passage,
+    Query,
+    Question,
+    Source,
+    cited_by,
+    in_context,
+)
 from deep_researcher.evidence.passages import by_row
-from deep_researcher.evidence.ranking import best_first, broadest_first, central, scored
+from deep_researcher.evidence.ranking import best_first, broadest_first, central, scored, tour
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
 from deep_researcher.nodes.review import reviewed
@@ -74,7 +82,20 @@ def choose(
         passage["score"] += preference(passage, sources, newest)
     if least := run.settings.min_sources:
         return broadest_first(ranked, cited_by(question["findings"]))[: max(KEPT * size, least)]
-    return best_first(ranked)[: KEPT * size]
+    kept, whole = best_first(ranked)[: KEPT * size], run.state["questions"][0]["wordings"][-1]
+    for passage in () if run.roomy or question["narrow"] else kept:
+        # A small model's sub-questions are vague, and "best practices" would find anything.
+        if (on_topic := run.helpers.rank(whole, in_context(passage))) is not None:
+            passage["score"] = min(passage["score"], round((passage["score"] + on_topic) / 2, 2))
+    return kept
+
+
+def add_sections(questions: list[Question], read: list[Passage], run: Run) -> None:
+    whole, chosen = questions[0], [p for question in questions for p in question["passages"]]
+    sections = tour(whole["wordings"][-1], chosen, read, run.helpers.rank)[: 2 * KEPT * run.scale]
+    whole["passages"] = list(
+        {p["url"] + p["text"]: p for p in whole["passages"] + sections}.values()
+    )
 
 
 async def update_index(run: Run) -> None:
@@ -147,6 +168,9 @@ async def web_research(state: State, run: Run) -> Update:
         question["passages"] += await asyncio.to_thread(
             choose, question, query, list(pool.values()), collector.sources, run
         )
+    if loop == 1 and not (questions[0]["narrow"] or topic.outline(state["brief"]["wishes"])):
+        everything = [passage for _, _, pool in pools.values() for passage in pool.values()]
+        await asyncio.to_thread(add_sections, questions, everything, run)
 
     queries = [query["text"] for _, query in searches if query["text"]]
     read = [url for url in collector.sources if url not in state["sources"]]

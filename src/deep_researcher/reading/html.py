@@ -14,6 +14,7 @@ from deep_researcher.evidence.passages import Block, Document
 # A short <noscript> is a notice. A long one is the page, as a reader without JavaScript gets it.
 # A paragraph that is little but a link points at another page.
 NOT_CONTENT = """//footer | //script | //style | //template | //svg | //nav | //button | //select
+    | //div[starts-with(@class, 'nav') and string-length(normalize-space()) < 500]
     | //noscript[string-length(normalize-space()) < 500]
     | //del | //s | //strike | //*[@hidden or @role='navigation'] | //a[@class='headerlink']
     | //sup[a or contains(@class, 'ref') or contains(@class, 'note')] | //a[sup and not(text())]
@@ -33,6 +34,7 @@ WALL = re.compile(
     r"|(we|site) uses? cookies|accept (all )?cookies|before you continue|value your privacy",
     re.IGNORECASE,
 )
+ASIDE = re.compile("(?i)note|tip|warning|caution|important")
 LONG_PAGE = 30_000  # characters; beyond this, boilerplate is too small a share to pay for finding
 
 
@@ -74,6 +76,8 @@ class Walker:
         """`term` is what the enclosing definition list is defining."""
         if element.tag in BLOCKS:
             self.end_line(term)
+        if element.tag in HEADINGS and ASIDE.fullmatch(flat(element)):
+            return  # the section goes on after such a box
         if element.tag in HEADINGS:
             self.section = flat(element)
             self.add(self.section, "")
