@@ -1,5 +1,6 @@
 """Choose the command, and turn each way of ending into one line and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ def run(checkout: Path | None = None) -> NoReturn:
         signal.signal(stop, lambda number, _: leave(128 + number, "\nStopped."))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # by default, collecting slows the imports
     arguments = sys.argv[1:]
     command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "research"
     try:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +43,19 @@ class Helpers:
                     self.say(str(error))
                     self.warn(f"{WITHOUT} They could not be downloaded.")
             return LOADED.get(name)
+
+    def warm_up(self) -> None:
+        """Load those that are on disk, while the run waits for its searches."""
+
+        def load_all() -> None:
+            from deep_researcher.llm import encoders
+
+            for name in LOCKS:
+                if getattr(encoders, name).folder().exists():
+                    self.load(name)
+
+        if len(LOADED) < len(LOCKS):
+            threading.Thread(target=copy_context().run, args=[load_all]).start()
 
     def call(self, name: str, first: str, second: str) -> Any:
         if not (looks_english(first) and looks_english(second)):

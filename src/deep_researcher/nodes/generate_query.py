@@ -150,6 +150,7 @@ async def with_phrases(brief: Brief, run: Run) -> Brief:
 
 
 async def generate_query(state: State, run: Run) -> Update:
+    run.helpers.warm_up()
     brief = await with_phrases(state["brief"], run)
     whole = await own_words(brief, run)
     questions: list[Question] = []
