@@ -2,7 +2,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +10,7 @@ import httpx
 import pytest
 import uvicorn
 from hypothesis import settings
+from offline import NOWHERE
 from samples import FACT, WORKINGS
 from servers import Model, Server, Web
 
@@ -20,12 +20,6 @@ from deep_researcher.server.app import create_app
 from deep_researcher.settings import Settings
 
 CHECKOUT = Path(__file__).parent.parent
-NOWHERE = "http://127.0.0.1:9"
-# The tests download nothing, and give the same results whichever models this machine has.
-EMPTY_HUB = tempfile.TemporaryDirectory()
-HUB = ("HF_HUB_OFFLINE", "HF_HOME", "HF_ENDPOINT", "HF_HUB_CACHE", "HF_ASSETS_CACHE")
-REAL_HUB = {name: os.environ.pop(name, None) for name in HUB}
-os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": EMPTY_HUB.name, "HF_ENDPOINT": NOWHERE}
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -65,7 +59,7 @@ def connections(monkeypatch):
 
     monkeypatch.setattr(socket.socket, "connect", recording)
     yield made
-    assert all(address.startswith("127.0.0.1:") for address in made)
+    assert [address for address in made if not address.startswith("127.0.0.1:")] == []
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
-"""The whole graph on real models. These download 1 GB, so they run only when this file is named."""
+"""The whole graph on real models. These download 1 GB: `pytest -n0 tests/real_models.py`."""
 
 import json
 
 import pytest
-from conftest import REAL_HUB
+from offline import REAL_HUB
 from samples import FACT, QUESTION, WORKINGS
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 import schemathesis
-from conftest import NOWHERE
 from hypothesis import HealthCheck, given, settings
+from offline import NOWHERE
 from samples import FACT, QUESTION, TOPIC, picture
 from servers import Reply, copying, in_turn
 

@@ -72,6 +72,20 @@ def test_a_refused_parameter_is_left_out(model, lighthouse, parameter):
     assert [parameter in call.json for call in calls(model)] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("status", "body", "told"),
+    [
+        (400, "No model is loaded", "No model is loaded"),
+        (429, {"message": "Pay up", "code": "insufficient_quota"}, "Pay up"),
+    ],
+)
+def test_a_refusal_is_told_and_not_tried_again(model, lighthouse, status, body, told):
+    model.script = Reply({"error": body}, status, "application/json")
+    with pytest.raises(ResearchError, match=told):
+        research(QUESTION, openai_base_url=model.url)
+    assert len(calls(model)) == 1
+
+
 def test_a_rate_limit_is_waited_out(model, lighthouse):
     model.script = in_turn(error(429, "Slow down", **{"Retry-After": "0.1"}), copying)
     assert research(QUESTION, openai_base_url=model.url).answer == FACT

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import httpx
 import pytest
-from conftest import CHECKOUT, NOWHERE
+from conftest import CHECKOUT
 from langgraph_sdk import get_sync_client
+from offline import NOWHERE
 from samples import FACT, QUESTION
 from servers import Model, Web
 from test_docs import examples

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import NOWHERE
+from offline import NOWHERE
 from samples import FACT, QUESTION
 from servers import Reply
 

@@ -39,9 +39,9 @@ def test_an_outline_becomes_the_plan(web, lighthouse):
     assert {"lens: The Velmar Lighthouse", "clockwork motor: The Velmar Lighthouse"} <= set(
         web.queries
     )
-    assert report.running_summary.index("## lens") < report.running_summary.index(
-        "## clockwork motor"
-    )
+    lens, motor = report.running_summary.split("\n## ")[1:3]
+    assert (lens.startswith("lens"), WORKINGS[0] in lens) == (True, True)
+    assert (motor.startswith("clockwork motor"), WORKINGS[1] in motor) == (True, True)
 
 
 def test_the_latest_is_the_newest_page_whatever_year_the_model_adds(web, model):

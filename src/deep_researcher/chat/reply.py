@@ -14,6 +14,7 @@ from deep_researcher.chat.references import standing_alone
 from deep_researcher.errors import ModelError, SettingsError
 from deep_researcher.evidence.words import count_tokens
 from deep_researcher.llm.abilities import abilities
+from deep_researcher.llm.chat import complaint
 from deep_researcher.nodes.run import Run, Setup
 from deep_researcher.nodes.start import first_state
 from deep_researcher.report.text import escaped
@@ -71,7 +72,7 @@ async def answer(exchange: Exchange, image: str) -> Turn:
         if "tools" in can:
             return await agent.converse(exchange)
     except ModelError as error:
-        cause = str(error.__cause__)
+        cause = complaint(error.__cause__)
         if image and re.search("(?i)image|vision|multi.?modal", cause):
             raise SettingsError(f"{blind} Its server said: {cause[:200]}") from error
         if image or not re.search("(?i)tool|function.call", cause):

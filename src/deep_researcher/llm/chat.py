@@ -36,6 +36,11 @@ OPTIONAL = (
 TOO_LARGE = re.compile(r"too large|too long|context.(length|size|window)|reduce the length", re.I)
 
 
+def complaint(error: BaseException | None) -> str:
+    """All that the server said. OpenAI's client leaves much of it out of the error's text."""
+    return str(getattr(error, "body", None) or error)
+
+
 @dataclass
 class Chat:
     settings: Settings
@@ -132,7 +137,7 @@ class Chat:
 
     async def recover(self, error: Exception, attempt: int, sent: int) -> int | None:
         """Get ready to try again, perhaps with a smaller budget, or raise."""
-        status, message = getattr(error, "status_code", None), str(error)
+        status, message = getattr(error, "status_code", None), complaint(error)
         refused = [
             name for name in OPTIONAL if name in message and name not in self.model["refuses"]
         ]
@@ -156,7 +161,9 @@ class Chat:
             return f"{where} timed out. If it is only slow, raise MODEL_TIMEOUT."
         if provider and status in (401, 403):
             return f"{where} refused the key. Check {provider.keys[0].upper()}."
-        cause = " ".join(str(error).split()) or type(error).__name__
+        body = getattr(error, "body", None)
+        cause = f"{error} - {body}" if isinstance(body, str) else str(error)
+        cause = " ".join(cause.split()) or type(error).__name__
         if provider and (key := self.settings.secret(*provider.keys)):
             cause = cause.replace(key, "***")
         return f"{where} failed: {cause[:300].rstrip('.')}. Check its name and its server."

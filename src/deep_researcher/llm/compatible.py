@@ -21,7 +21,7 @@ CLOUD_WINDOW, REMOTE_WINDOW, LOCAL_WINDOW = 128_000, 16_384, 4096
 def provider_for(name: str, settings: Settings) -> Provider:
     """OPENAI_BASE_URL moves the local providers and `openai`, never another cloud's key."""
     provider, url = COMPATIBLE[name], settings.openai_base_url
-    if name == "ramalama" and (settings.ramalama_host or settings.ramalama_port or not url):
+    if name == "ramalama" and (settings.ramalama_host or settings.ramalama_port):
         host = httpx.URL(settings.ramalama_host or "http://127.0.0.1")
         host = host.copy_with(host="127.0.0.1") if host.host == "0.0.0.0" else host
         url = str(host.copy_with(port=settings.ramalama_port or host.port or 8080))

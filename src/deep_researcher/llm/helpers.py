@@ -55,7 +55,8 @@ class Helpers:
                     self.load(name)
 
         if len(LOADED) < len(LOCKS):
-            threading.Thread(target=copy_context().run, args=[load_all]).start()
+            # ONNX Runtime aborts a process that exits while a daemon is loading it.
+            threading.Thread(target=copy_context().run, args=[load_all], daemon=False).start()
 
     def call(self, name: str, first: str, second: str) -> Any:
         if not (looks_english(first) and looks_english(second)):

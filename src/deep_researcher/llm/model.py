@@ -43,5 +43,5 @@ COMPATIBLE = {
     "lmstudio": Provider("http://localhost:1234/v1", ("lm_api_token",)),
     "llamacpp": Provider("http://127.0.0.1:8080/v1", ("llama_api_key",), jinja=True),
     "vllm": Provider("http://localhost:8000/v1", ("vllm_api_key",), jinja=True),
-    "ramalama": Provider("http://localhost:8080/v1", ("llama_api_key",), jinja=True),
+    "ramalama": Provider("http://127.0.0.1:8080/v1", ("llama_api_key",), jinja=True),
 }

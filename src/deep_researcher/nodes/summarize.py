@@ -17,7 +17,7 @@ from deep_researcher.evidence.ledger import (
 from deep_researcher.evidence.quoting import REFERS_BACK, quoted, repeats, stands_alone, statements
 from deep_researcher.evidence.ranking import best_first, overlap
 from deep_researcher.evidence.topic import outline
-from deep_researcher.evidence.words import terms
+from deep_researcher.evidence.words import coverage, terms
 from deep_researcher.nodes import one_fact
 from deep_researcher.nodes.notes import RULES, in_language, write
 from deep_researcher.nodes.run import Run
@@ -40,13 +40,19 @@ SHOWN_TO_SMALL = 3
 FINDINGS = 6  # for one sub-question in one loop
 
 
+def is_section(question: Question, run: Run) -> bool:
+    """Of the reader's own outline."""
+    return question["text"] in outline(run.state["brief"]["wishes"])
+
+
 def best_sentences(question: Question, passages: list[Passage], run: Run) -> list[Finding]:
     """Each section's best sentence comes before any section's second, so that more is covered."""
     asked, found = question["wordings"][0], []
     taken: Counter[tuple[str, str]] = Counter()
     for passage in (passage for passage in passages if "code" not in passage):
-        scores = {}
-        for n, sentence in enumerate(filter(stands_alone, statements(passage))):
+        scores, whole = {}, list(filter(stands_alone, statements(passage)))
+        named = [s for s in whole if is_section(question, run) and coverage(question["text"], s)]
+        for n, sentence in enumerate(named or whole):
             if not REFERS_BACK.match(sentence):
                 text = f"{label(passage)}: {sentence}"
                 score = run.helpers.rank(asked, text)
@@ -75,7 +81,8 @@ def suits(passage: Passage, question: Question, whole: Question) -> bool:
 
 
 async def cover(question: Question, questions: list[Question], run: Run) -> None:
-    seen = {text for one in ([question] if run.roomy else questions) for text in one["shown"]}
+    alone = run.roomy or is_section(question, run)
+    seen = {text for one in ([question] if alone else questions) for text in one["shown"]}
     relevant = [
         p
         for p in best_first(question["passages"])
@@ -95,7 +102,9 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
         )
     written, refused = [], False
     if shown:
-        parts, draft = await write(before, shown, f"Question: {question['text']}", limit, run)
+        parts, draft = await write(
+            before, shown, f"Question: {question['wordings'][0]}", limit, run
+        )
         code = [part["pieces"][0] for part in parts if part["kind"] == "code"]
         prose = [finding for finding in draft.kept if finding not in code]
         written = [f | {"weight": shown[0]["score"] + 5 - n} for n, f in enumerate(prose[:wanted])]

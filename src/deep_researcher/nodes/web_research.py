@@ -70,7 +70,8 @@ def choose(
             p | {"lead": lead} for p in scored([lead["rest"]], about, run.helpers.rank, LEAD_PAGES)
         ]
     size = 1 if question["narrow"] and not run.roomy else run.scale
-    ranked = scored(wordings, fresh, run.helpers.rank, SHORTLIST[question["narrow"]] * size)
+    most = SHORTLIST[question["narrow"]] * min(size, 3)
+    ranked = scored(wordings, fresh, run.helpers.rank, most)
     ranked = [passage for passage in ranked if passage["score"] > FLOOR]
     dates = [
         sources[p["url"]].get("published", "")

@@ -63,7 +63,7 @@ def node(step: Step, setup: Setup) -> RunnableLambda[State, Update]:
             tracing.span(step.__name__),
         ):
             changes = await step(state, run)
-            update = {**(state if first else {}), **run.update(), **changes}
+            update: Update = (dict(state) if first else {}) | run.update() | changes
             whole.set_attributes(update["usage"] | {"stop_reason": update["stop_reason"] or ""})
         return update
 

@@ -76,6 +76,8 @@ def listed(brief: Brief, questions: list[Question], single_site: list[Question])
     phrases, wishes = brief["phrases"], brief["wishes"]
     answer = next((question["answer"] for question in questions if question["answer"]), None)
     best = sorted(answer["findings"], key=lambda f: -f.get("weight", 0))[:1] if answer else []
+    if topic.outline(wishes) and not questions[0]["findings"]:
+        best = []  # it belongs in its section
     contested = disputes(brief, questions)
     if best and best[0]["status"] == "disputed":
         best = [f for q in questions[:1] for f in q["findings"] if f["status"] == "disputed"][
@@ -97,7 +99,8 @@ def listed(brief: Brief, questions: list[Question], single_site: list[Question])
         q["text"] if n and q["titled"] else phrases["findings"] for n, q in enumerate(questions)
     ]
     doubt = [phrases["closest"]] if answer and answer["strength"] == "weak" else []
-    parts = [paragraph(*doubt, *best) if best else paragraph(phrases["no_answer"])]
+    parts = [paragraph(*doubt, *best)] if best else []
+    parts += [] if answer else [paragraph(phrases["no_answer"])]
     if re.search(r"(?i)\btable\b", wishes) and any(sections):
         parts.append(Part(kind="header", pieces=["", phrases["findings"]]))
         for title, findings in zip(titles, sections, strict=True):

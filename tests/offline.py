@@ -1,0 +1,13 @@
+"""The tests download nothing, and give the same results whichever models this machine has.
+
+Imported before Hugging Face's client, which reads its variables only once.
+"""
+
+import os
+import tempfile
+
+NOWHERE = "http://127.0.0.1:9"
+EMPTY_HUB = tempfile.TemporaryDirectory()
+HUB = ("HF_HUB_OFFLINE", "HF_HOME", "HF_ENDPOINT", "HF_HUB_CACHE", "HF_ASSETS_CACHE")
+REAL_HUB = {name: os.environ.pop(name, None) for name in HUB}
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": EMPTY_HUB.name, "HF_ENDPOINT": NOWHERE}
