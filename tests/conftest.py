@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import uvicorn
 from hypothesis import settings
 from offline import NOWHERE
 from samples import FACT, WORKINGS
-from servers import Model, Server, Web
+from servers import Model, Server, Web, unused_port, wait_for_port
 
 from deep_researcher.engines import searcher
 from deep_researcher.reading import pacing
@@ -110,8 +111,19 @@ def command():
 
 @pytest.fixture
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
+    return unused_port()
+
+
+@pytest.fixture
+def redis(free_port, monkeypatch):
+    if not (shutil.which("redis-server") or os.environ.get("CI")):
+        pytest.skip("redis-server is not installed")
+    line = ["redis-server", "--bind", "127.0.0.1", "--port", str(free_port), "--save", ""]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
+        wait_for_port(process, free_port)
+        monkeypatch.setenv("REDIS_URL", url := f"redis://127.0.0.1:{free_port}")
+        yield url
+        process.kill()
 
 
 @pytest.fixture

@@ -1,28 +1,19 @@
+import asyncio
 import os
-import shutil
-import socket
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 from samples import FACT, QUESTION, warned
 
 from deep_researcher import environment, research
-from deep_researcher.reading import cache
+from deep_researcher.reading import cache, pacing, redis_store
 
 
 @pytest.fixture(params=["sqlite", "redis"])
-def store(request, free_port, monkeypatch, tmp_path):
+def store(request, monkeypatch, tmp_path):
     if request.param == "redis":
-        if not (shutil.which("redis-server") or os.environ.get("CI")):
-            pytest.skip("redis-server is not installed")
-        line = ["redis-server", "--bind", "127.0.0.1", "--port", str(free_port), "--save", ""]
-        process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
-        request.addfinalizer(process.kill)
-        while process.poll() is None and socket.socket().connect_ex(("127.0.0.1", free_port)):
-            time.sleep(0.02)
-        monkeypatch.setenv("REDIS_URL", f"redis://127.0.0.1:{free_port}")
+        request.getfixturevalue("redis")
     monkeypatch.setattr(cache, "MAX_BYTES", 500_000)
     return cache.store_for(environment.load(tmp_path))
 
@@ -74,3 +65,13 @@ def test_a_broken_cache_costs_a_warning(lighthouse, tmp_path, monkeypatch, fault
     report = research(QUESTION)
     assert report.answer == FACT
     assert warned(report, "cache is out of order")
+
+
+def test_processes_keep_one_pace_through_redis(redis, command, tmp_path, monkeypatch):
+    book = f"from {redis_store.__name__} import *; shared_turn({redis!r}, 'arxiv', 1000)"
+    assert command(program=["-c", book]).returncode == 0
+    waits = []
+    monkeypatch.setattr(pacing.asyncio, "sleep", mock.AsyncMock(side_effect=waits.append))
+    for name in ("arxiv", "arxiv", "pubmed"):
+        asyncio.run(pacing.wait_turn(name, 1000, environment.load(tmp_path)))
+    assert [round(wait, -3) for wait in waits] == [1000, 2000, 0]

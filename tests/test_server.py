@@ -3,10 +3,8 @@
 import asyncio
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import httpx
@@ -15,7 +13,7 @@ from conftest import CHECKOUT
 from langgraph_sdk import get_sync_client
 from offline import NOWHERE
 from samples import FACT, QUESTION
-from servers import Model, Web
+from servers import Model, Web, unused_port, wait_for_port
 from test_docs import examples
 
 from deep_researcher.settings import RunSettings, Settings
@@ -28,8 +26,7 @@ def url(tmp_path_factory):
     web.page("Harbour crane", "Odile Brandt painted the harbour crane.")
     for name in ("langgraph.json", "configuration.py"):
         shutil.copy(CHECKOUT / name, folder)
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
+    port = unused_port()
     inherited = {k: v for k, v in os.environ.items() if k.lower() not in Settings.model_fields}
     variables = inherited | {
         "SEARXNG_URL": web.url,
@@ -44,8 +41,7 @@ def url(tmp_path_factory):
     program = Path(sys.executable).with_name("langgraph")
     line = [program, "dev", "--no-browser", "--no-reload", "--port", str(port)]
     with subprocess.Popen(line, cwd=folder, env=variables) as process:
-        while process.poll() is None and socket.socket().connect_ex(("127.0.0.1", port)):
-            time.sleep(0.1)
+        wait_for_port(process, port)
         yield f"http://127.0.0.1:{port}"
         process.kill()
     web.close()
