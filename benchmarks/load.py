@@ -1,6 +1,6 @@
 """The team's server under load, with faults. Everything is on loopback, and the model is a script.
 
-    TEAM_ENV=... python benchmarks/load.py [--runs 500] [--workers 2] [--calm]
+    TEAM_ENV=... PYTHONPATH=tests python benchmarks/load.py [--runs 500] [--workers 2] [--calm]
 
 Each run asks for the height of its own invented lighthouse, and is shown two others' pages too.
 Unless --calm, a fifth of all requests fail, stall or return rubbish; one worker is killed after a
@@ -8,7 +8,6 @@ fifth of the runs and started anew, and Redis after half of them.
 """
 
 import argparse
-import itertools
 import re
 import sys
 import threading
@@ -16,55 +15,14 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
-from random import Random
 
 import httpx
 import psutil
-from langgraph_sdk import get_sync_client
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from cluster import TOKENS, Cluster, kill
-from servers import Model, Reply, Web
+from langgraph_sdk import get_sync_client
+from lighthouses import NAMES, world
 
-AT_ONCE, MAX_SECONDS, MODEL_SECONDS = 50, 1500, 1
-SYLLABLES = ["vel", "kor", "mar", "tan", "dus", "fen", "lo", "rik", "sab", "nor", "bri", "gal"]
-NAMES = ["".join(three).title() for three in itertools.permutations(SYLLABLES, 3)]
-
-
-def text_of(n):
-    name = f"The {NAMES[n]} Lighthouse"
-    return f"{name} is {n + 20} metres tall. {name} is painted white, and has a rotating lens."
-
-
-def faulty(route, server, share, random):
-    def answer(request):
-        match random.randrange(3) if random.random() < share else None:
-            case 0:
-                return Reply("Out of order", 500)
-            case 1:
-                return server.closed.wait(60) and ""
-            case 2:
-                return Reply(random.randbytes(300))
-        return route(request) if callable(route) else route
-
-    return answer
-
-
-def world(runs, share):
-    web, model, random = Web(), Model(), Random(0)
-    urls = [web.page(f"{NAMES[n]} Lighthouse", text_of(n)) for n in range(runs + 2)]
-
-    def search(request):
-        named = [n for n in range(runs) if NAMES[n].lower() in request.query["q"].lower().split()]
-        hits = [url for n in named[:1] for url in urls[n : n + 3]]
-        return {"results": [{"url": url, "title": "", "content": ""} for url in hits]}
-
-    copying, web.routes["/search"] = model.script, search
-    model.script = lambda prompt: time.sleep(MODEL_SECONDS) or copying(prompt)
-    web.routes = {path: faulty(route, web, share, random) for path, route in web.routes.items()}
-    model.routes["/api/chat"] = faulty(model.routes["/api/chat"], model, share, random)
-    return web, model, {url: text_of(n) for n, url in enumerate(urls)}
+AT_ONCE, MAX_SECONDS = 50, 1500
 
 
 def verdict(n, state, pages):
@@ -89,13 +47,12 @@ class Load:
 
     def ask(self, call, n):
         """As through a load balancer: a request that one process fails goes to the next."""
-        for client in itertools.islice(itertools.cycle(self.clients), n % 2, None):
-            if time.monotonic() > self.deadline:
-                raise TimeoutError
+        while time.monotonic() < self.deadline:
             with suppress(httpx.HTTPError):
-                return call(client)
-            self.refused += 1
+                return call(self.clients[n % len(self.clients)])
+            self.refused, n = self.refused + 1, n + 1
             time.sleep(0.5)
+        raise TimeoutError
 
     def outcome(self, n):
         topic = {"research_topic": f"How tall is the {NAMES[n]} Lighthouse today?"}

@@ -21,8 +21,10 @@ from deep_researcher.server.app import create_app
 from deep_researcher.settings import Settings
 
 CHECKOUT = Path(__file__).parent.parent
+TRACERS = ("LANGSMITH", "LANGCHAIN", "LOGFIRE", "OTEL_")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("quick")
 
 
@@ -35,7 +37,7 @@ class NoWaiting(dict):
 def isolated(monkeypatch, tmp_path):
     """None of the developer's settings, and every service on loopback."""
     for name in list(os.environ):
-        theirs = name.lower().endswith("_proxy") or name.startswith(("LANGSMITH", "LANGCHAIN"))
+        theirs = name.lower().endswith("_proxy") or name.startswith(TRACERS)
         if theirs or name.lower() in Settings.model_fields:
             monkeypatch.delenv(name)
     for name in Settings.model_fields:

@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 from PIL import Image
 
 from deep_researcher.evidence.ledger import Passage
@@ -36,6 +37,12 @@ def pdf(*pages):
         objects += [f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream"]
     body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n".encode()
+
+
+def word_file(text):
+    (document := docx.Document()).add_paragraph(text)
+    document.save(saved := io.BytesIO())
+    return saved.getvalue()
 
 
 def picture(kind):

@@ -66,7 +66,7 @@ def test_a_run_is_seen_from_each_process_and_only_by_its_user(team):
         lambda: bo.runs.create(thread, "deep_researcher", input=TOPIC),
         lambda: bo.threads.delete(thread),
     ):
-        with pytest.raises(httpx.HTTPStatusError, match="(?i)not found|404"):
+        with pytest.raises(httpx.HTTPStatusError, match=r"(?i)not found|404"):
             pry()
 
 

@@ -37,9 +37,16 @@ def exported(details: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in details.items() if asked == "true" or key not in CONTENT}
 
 
+def mark(failed: trace.Span, error: BaseException) -> None:
+    """Only the type is told, since a message may hold the topic or an address."""
+    if not (name := type(error).__name__).endswith("Interrupt"):
+        failed.set_attribute("error.type", name)
+        failed.set_status(trace.StatusCode.ERROR)
+
+
 @contextmanager
 def span(name: str, **details: Any) -> Iterator[dict[str, Any]]:
-    """More details can be added to what it yields. Of an error, only the type is told."""
+    """More details can be added to what it yields."""
     began = time.monotonic()
     with TRACER.start_as_current_span(
         name, record_exception=False, set_status_on_exception=False
@@ -47,9 +54,7 @@ def span(name: str, **details: Any) -> Iterator[dict[str, Any]]:
         try:
             yield details
         except Exception as error:
-            if not type(error).__name__.endswith("Interrupt"):
-                details["error.type"] = type(error).__name__
-                current.set_status(trace.StatusCode.ERROR)
+            mark(current, error)
             raise
         finally:
             current.set_attributes(exported(details))
@@ -66,8 +71,9 @@ def within_run(key: object, topic: str, last: bool) -> Iterator[trace.Span]:
     try:
         with trace.use_span(run, record_exception=False, set_status_on_exception=False):
             yield run
-    except BaseException:
+    except BaseException as error:
         last = True
+        mark(run, error)
         raise
     finally:
         if last:

@@ -29,7 +29,7 @@ def add(question: Question, finding: Finding) -> Finding:
     """The ledger's entry for it: an earlier one, if that says the same."""
     for old in question["findings"]:
         if (old["text"], old["quotes"][0]) == (finding["text"], finding["quotes"][0]):
-            old["weight"] = max(old["weight"], finding["weight"])
+            old["weight"] = max(old.get("weight", finding["weight"]), finding["weight"])
             old["quotes"] = max(old["quotes"], finding["quotes"], key=len)
             return old
     question["findings"].append(finding)

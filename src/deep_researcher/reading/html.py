@@ -34,6 +34,7 @@ WALL = re.compile(
     r"|(we|site) uses? cookies|accept (all )?cookies|before you continue|value your privacy",
     re.IGNORECASE,
 )
+CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads, but won't write them
 ASIDE = re.compile("(?i)note|tip|warning|caution|important")
 LONG_PAGE = 30_000  # characters; beyond this, boilerplate is too small a share to pay for finding
 
@@ -141,9 +142,14 @@ def describe(tree: Any, url: str) -> Work:
 def parse(page: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     try:
-        return lxml.html.document_fromstring(page.encode(errors="replace"), parser)
+        tree = lxml.html.document_fromstring(page.encode(errors="replace"), parser)
     except lxml.etree.ParserError as error:
         raise UnreadableError("it has no text") from error
+    for element in tree.iter() if CONTROL.search(tree.text_content()) else ():
+        element.text, element.tail = (
+            CONTROL.sub(" ", t or "") for t in (element.text, element.tail)
+        )
+    return tree
 
 
 def walk(tree: Any) -> Walker:
