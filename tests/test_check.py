@@ -1,7 +1,7 @@
 """The claim check's own rules, which hold with or without the entailment model."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from samples import passage
 
@@ -9,6 +9,7 @@ from deep_researcher.evidence.checker import Checker
 from deep_researcher.evidence.drafts import Draft
 from deep_researcher.evidence.passages import Block, Document, cut
 from deep_researcher.evidence.support import support
+from deep_researcher.evidence.words import sentences
 
 PASSAGES = [
     passage(
@@ -69,6 +70,37 @@ def test_no_model_can_pass_a_changed_number_name_or_negation(claim):
     assert support(claim, PASSAGES, gullible) == []
 
 
+def test_names_that_begin_alike_are_told_apart():
+    born = [passage("Alexandra Holm is an Australian poet.")]
+    assert support("Alexander Holm is an Australian poet.", born, gullible) == []
+    assert support("Alexandra Holm is a poet of Australia.", born, gullible)
+
+
+def test_a_negation_in_other_words_needs_the_entailment_model():
+    rule = [passage("The archive does not lend manuscripts, except to members.")]
+    claim = "The archive lends manuscripts only to members."
+    assert [bool(support(claim, rule, judge)) for judge in (gullible, unsure)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("It raises asyncio.CancelledError in __main__ [P1].", [0]),
+        ("**Errors.** It raises asyncio.CancelledError in __main__ [P1].\n\n[P1]", [0]),
+        ("The old loop closes after 40 seconds [P1].", [1]),
+        ("Ingrid Holm wrote a runner [P1]. Tasks use it to close the old loop [P1].", [1]),
+    ],
+)
+def test_a_paragraph_reads_well_after_the_check(written, shown):
+    source = [
+        "It raises asyncio.CancelledError in __main__.",
+        "The old loop closes after 30 seconds.",
+    ]
+    draft = Draft(Checker([passage(" ".join(source))], gullible, "How?", "en", True), written)
+    texts = [finding["text"] for part in draft.read() for finding in part["pieces"]]
+    assert texts == [source[n] for n in shown]
+
+
 FRAGMENTS = [
     *PASSAGES[0]["text"].split(". "),
     "[P1]",
@@ -95,3 +127,15 @@ def test_cutting_loses_no_text(pieces, times, code):
     text = " ".join(pieces) * times
     passages = cut(Document({"url": "u", "title": "t", "kind": "web"}, [Block(text, code=code)]))
     assert "".join("".join(one["text"] for one in passages).split()) == "".join(text.split())
+
+
+@given(
+    st.lists(
+        st.sampled_from([*'A.é\u2003\xa0 。("', ". ", "ab", "1."]) | st.characters(codec="utf-8")
+    )
+)
+@example(["A", "\u2003", ". b"])
+def test_sentences_are_verbatim_and_lose_nothing(pieces):
+    found = sentences(text := "".join(pieces))
+    assert all(sentence in text for sentence in found)
+    assert "".join("".join(found).split()) == "".join(text.split())

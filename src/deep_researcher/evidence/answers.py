@@ -8,8 +8,15 @@ from deep_researcher.evidence.leads import is_about, lead_queries
 from deep_researcher.evidence.ledger import Finding, Passage, Question, in_context, label
 from deep_researcher.evidence.quoting import closest, quoted, statements, subject, without_site
 from deep_researcher.evidence.ranking import best_first
-from deep_researcher.evidence.support import proper_terms
-from deep_researcher.evidence.words import coverage, holds, numbers, terms, words
+from deep_researcher.evidence.words import (
+    coverage,
+    holds,
+    mentions,
+    numbers,
+    proper_names,
+    terms,
+    words,
+)
 
 Read = Callable[[str, str], list[tuple[str, float]] | None]
 DIRECT, THROUGH_LEADS = 4, 5
@@ -111,8 +118,8 @@ def candidates(question: Question, read: Read) -> list[Candidate]:
     )
     leads = [query["lead"] for query in lead_queries(question | {"followed": []})]
     halfway = {lead["context"] for lead in leads if lead["describes"]}
-    seen = set(terms(" ".join(map(in_context, passages))))
-    unseen = all(proper_terms(wording) - seen for wording in question["wordings"])
+    seen = " ".join(map(in_context, passages))
+    unseen = not any(mentions(seen, proper_names(wording)) for wording in question["wordings"])
     found = [candidate(question, passage, read) for passage in direct + led[:THROUGH_LEADS]]
     for one in found:
         one.signs["unseen"] = unseen

@@ -8,10 +8,25 @@ from itertools import permutations
 from deep_researcher.evidence.conflicts import flips_negation
 from deep_researcher.evidence.language import language_of
 from deep_researcher.evidence.ledger import Finding, Passage, Status, in_context, quote_from
-from deep_researcher.evidence.quoting import INSTRUCTS, MARKS, closest
-from deep_researcher.evidence.support import Judge, proper_terms, support
+from deep_researcher.evidence.quoting import (
+    INSTRUCTS,
+    MARKS,
+    REFERS_BACK,
+    closest,
+    quoted,
+    stands_alone,
+)
+from deep_researcher.evidence.support import Judge, support
 from deep_researcher.evidence.topic import addresses
-from deep_researcher.evidence.words import FUNCTION_WORDS, coverage, names, numbers, terms
+from deep_researcher.evidence.words import (
+    FUNCTION_WORDS,
+    coverage,
+    mentions,
+    names,
+    numbers,
+    proper_names,
+    terms,
+)
 
 TAG = re.compile(r"(?i) ?\[(?:P\d+|inferred)(?:[,;] ?(?:P?\d+|inferred))*\]")
 ABOUT_THE_PROMPT = re.compile(
@@ -60,11 +75,20 @@ class Checker:
                 )
         return self.translated(text, tagged or self.passages)
 
+    def stand_in(self, written: str) -> Finding | None:
+        """The source's own sentence, for one that was refused although it is close to it."""
+        text = without_tags(written)
+        for passage in self.tagged(written) if self.may_infer else ():
+            own = closest(text, passage)
+            if coverage(text, own) >= 0.5 and stands_alone(own) and not REFERS_BACK.match(own):
+                return quoted(passage, own)
+        return None
+
     def inferred(self, text: str, tagged: list[Passage]) -> Finding | None:
         """A conclusion may be new, but none of its names, and no number but a sum or difference."""
         cited = " ".join([self.question, *map(in_context, tagged)])
         known = set(numbers(cited))
-        if not (self.may_infer and tagged and proper_terms(text) <= set(terms(self.everything))):
+        if not (self.may_infer and tagged and mentions(self.everything, proper_names(text))):
             return None
         if not all(number in known or is_sum(number, known) for number in numbers(text)):
             return None
@@ -128,8 +152,9 @@ def is_grounded(text: str, known: str) -> bool:
     """For a heading or a gap: it brings in no name, number or address."""
     content = [word for word in text.split()[1:] if word.lower() not in FUNCTION_WORDS]
     title_case = len(content) > 1 and all(not word[0].islower() for word in content)
-    named = (
-        set(terms(" ".join(re.findall(r"\w+[A-Z]\w*", text)))) if title_case else proper_terms(text)
+    named = re.findall(r"\w+[A-Z]\w*", text) if title_case else proper_names(text)
+    return (
+        mentions(known, named)
+        and set(numbers(text)) <= {*terms(known), *numbers(known)}
+        and all(address in known for address in addresses(text))
     )
-    missing = named.union(numbers(text)) - {*terms(known), *numbers(known)}
-    return not missing and all(address in known for address in addresses(text))

@@ -34,6 +34,7 @@ OPPOSITES = [
         ("east eastern", "west western"),
     )
 ]
+DENIALS = {"only", "unless", "except", "insufficient", "unable", "lacks", "fails", "instead"}
 SCALES = {"thousand", "million", "billion", "trillion"}
 UNITS = frozenset(
     map(stem, "second minute hour day week month year kb mb gb tb mg g kg km mile cm mm".split())  # noqa: SIM905
@@ -83,6 +84,11 @@ def flips_negation(claim: str, evidence: str) -> bool:
         not ours or (len(ours) < len(dropped) and not denied_by_us.intersection(scope))
         for scope in dropped
     )
+
+
+def recasts_negation(claim: str, evidence: str) -> bool:
+    """One of them may deny in other words, as "only if" does for "not, except if"."""
+    return bool(DENIALS.intersection(words(claim)) ^ DENIALS.intersection(words(evidence)))
 
 
 def turns_round(claim: str, evidence: str) -> bool:
@@ -138,5 +144,5 @@ def replaced(claim: str, evidence: str) -> list[tuple[str, str]]:
 def conflicts(claim: str, evidence: str) -> bool:
     if fold(claim).rstrip(".") == fold(evidence).rstrip("."):
         return False
-    checks = (flips_negation, turns_round, changes_unit, replaced)
+    checks = (turns_round, changes_unit, replaced)
     return any(check(claim, evidence) for check in checks)

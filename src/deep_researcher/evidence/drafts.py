@@ -15,7 +15,7 @@ from deep_researcher.evidence.words import sentences
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 PRONOUN = re.compile(r"(He|She|It|They|Its|His|Her|Their)\b")
-LEANS_BACK = re.compile(rf"{PRONOUN.pattern}|(This|These|That|Those|Such)\b")
+LEANS_BACK = re.compile(rf"{PRONOUN.pattern}|(This|These|That|Those|Such|(\w+ ){{1,2}}(it|them))\b")
 MAX_SENTENCES = 600
 
 
@@ -23,7 +23,11 @@ def plain(tokens: list[Token]) -> str:
     """Links, images and emphasis are not the model's to write. Inline code is kept."""
     forms = {"text": "{}", "code_inline": "`{}`", "softbreak": " ", "hardbreak": " "}
     pieces = (child for token in tokens for child in token.children or [])
-    return "".join(forms.get(piece.type, "").format(piece.content) for piece in pieces)
+    return "".join(
+        # As in __main__, which a model seldom means as bold.
+        "__" if piece.markup == "__" else forms.get(piece.type, "").format(piece.content)
+        for piece in pieces
+    )
 
 
 def tagged_sentences(text: str) -> list[str]:
@@ -77,7 +81,10 @@ class Draft:
 
     def paragraph(self, text: str) -> list[Finding]:
         findings, last = [], None
-        for n, sentence in enumerate(dict.fromkeys(tagged_sentences(text))):
+        written = [one for one in dict.fromkeys(tagged_sentences(text)) if without_tags(one)]
+        if written[1:] and self.checker.may_infer and re.fullmatch(r"\w+( \w+)?\.", written[0]):
+            del written[0]  # a heading that runs into its paragraph
+        for n, sentence in enumerate(written):
             if len(self.kept) + len(self.dropped) >= MAX_SENTENCES:
                 break
             finding = self.checker.sentence(sentence)
@@ -92,6 +99,10 @@ class Draft:
                 finding = finding if last and not strays else None
             if last := self.keep(sentence, finding):
                 findings.append(last)
+            elif (own := self.checker.stand_in(sentence)) and not repeats(
+                own, self.kept + findings
+            ):
+                findings.append(own)
         return findings
 
     def table(self, node: SyntaxTreeNode) -> Iterator[Part]:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
-from deep_researcher.evidence.conflicts import conflicts
+from deep_researcher.evidence.conflicts import conflicts, flips_negation, recasts_negation
 from deep_researcher.evidence.ledger import Passage, Quote, in_context, label, quote_from
 from deep_researcher.evidence.words import (
     FUNCTION_WORDS,
     coverage,
     holds,
+    mentions,
     names,
     numbers,
+    proper_names,
     sentences,
     terms,
     words,
@@ -27,22 +29,13 @@ REFERS_BACK = re.compile(
 MAX_SENTENCES = 3
 # Shares of the claim's terms that the evidence has.
 SOME, MOST, NEARLY_ALL = 0.35, 0.7, 0.9
-ENTAILED, NOT_RULED_OUT = 0.5, 0.05  # the entailment model's probabilities
-
-
-def proper_terms(text: str, known: str = "") -> set[str]:
-    """The terms of its names and identifiers. A first word counts if it is a name elsewhere."""
-    found = names(text)
-    first = found[0] if found and text.startswith(found[0]) else ""
-    if first[1:].islower() and not re.search(rf"[a-z,] {re.escape(first)}\b", known):
-        found = found[" " not in first :]
-    return set(terms(" ".join(found + re.findall(r"\w+_\w+", text))))
+SURE, ENTAILED, NOT_RULED_OUT = 0.9, 0.5, 0.05  # the entailment model's probabilities
 
 
 def window(claim: str, passage: Passage) -> list[str]:
     """The fewest sentences that have the claim's terms, the one with most of them first."""
     wanted, titled = set(terms(claim)), set(terms(label(passage)))
-    vital = proper_terms(claim) | set(numbers(claim))
+    vital = {*terms(" ".join(proper_names(claim))), *numbers(claim)}
     options = [passage["text"]] if "code" in passage else sentences(passage["text"])
     own = {
         option: wanted.intersection(terms(option))
@@ -101,20 +94,26 @@ def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judg
     main, ordered = chosen[0], sorted(chosen, key=passage["text"].find)
     evidence = f"{label(passage)}: {' '.join(ordered)}"
     earlier = passage["text"].partition(main)[0] if REFERS_BACK.match(main) else ""
-    named = proper_terms(claim, " ".join(other["text"] for other in others))
+    named = proper_names(claim, " ".join(other["text"] for other in others))
     shared = coverage(claim, f"{evidence} {' '.join(name for name in names(earlier))}")
     if (
         shared < SOME
         or not set(numbers(claim)) <= set(numbers(evidence))
-        or not named <= set(terms(f"{evidence} {earlier}"))
+        or not mentions(f"{evidence} {earlier}", named)
         or conflicts(claim, main)
         or spliced(claim, main, passage, others)
+        or (
+            flips_negation(claim, main)
+            and not (recasts_negation(claim, main) and (judge(evidence, claim) or 0) >= SURE)
+        )
     ):
         return []
     verbatim = len(chosen) == 1 and holds(main, claim)
     entailed = 1.0 if verbatim else judge(evidence, claim)
     # Names and numbers alone can make up most of a claim's terms, whatever it says of them.
-    said = set(terms(claim)) - named - set(numbers(claim)) - set(terms(passage["title"]))
+    said = (
+        set(terms(claim)) - set(numbers(claim)) - set(terms(" ".join([passage["title"], *named])))
+    )
     alike = shared >= MOST and 2 * len(said.intersection(terms(evidence))) >= len(said)
     if entailed is None:
         agrees = alike and (len(chosen) == 1 or shared >= NEARLY_ALL)

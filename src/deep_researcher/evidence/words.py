@@ -15,29 +15,20 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana,
 LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])"  # Indic vowel signs are not \w
 NUMBER = r"\d+(?:[.,^]\d+)*"
 TOKEN = re.compile(rf"[{UNSPACED}]+|{NUMBER}(?!{LETTER})|{LETTER}+")
+DOTTED = re.compile(r"(?<=[a-z_)]{2})\.(?=[A-Z]\w|_)")  # asyncio.Task, which is not two sentences
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 NAME_LINKS = frozenset(
     {"of", "the", "de", "del", "da", "di", "du", "la", "le", "van", "von", "der"}
 )
-NUMBER_WORDS = dict(
-    zip(
-        [
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ],
-        map(str, range(2, 13)),
-        strict=True,
-    )
-) | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+COUNTING = "two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = (
+    {word: str(n) for n, word in enumerate(COUNTING.split(), 2)}
+    | {
+        word: str(10 * n)
+        for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty"], 2)
+    }
+    | {"fifteen": "15"}
+)
 ENGLISH, RUSSIAN = Stemmer("english"), Stemmer("russian")
 
 
@@ -70,13 +61,16 @@ def listed(key: str) -> frozenset[str]:
 FUNCTION_WORDS, NEGATIONS = listed("function_words"), listed("negations")
 
 
+def root(word: str) -> str:
+    return str((RUSSIAN if "а" <= word[0] <= "я" else ENGLISH).stemWord(word))
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     if not word.isalpha() and not re.search("[\u0900-\u0dff]", word):
         return plain_number(word)
-    stemmer = RUSSIAN if "а" <= word[0] <= "я" else ENGLISH
     # Six letters stand in for a stemmer in the languages that have none here.
-    return NUMBER_WORDS.get(word) or str(stemmer.stemWord(word))[:6]
+    return NUMBER_WORDS.get(word) or root(word)[:6]
 
 
 def terms(text: str) -> list[str]:
@@ -123,10 +117,42 @@ def names(text: str) -> list[str]:
     return [" ".join(run) for run in runs if run]
 
 
+def proper_names(text: str, known: str = "") -> list[str]:
+    """Its names and identifiers. A first word counts only if it is a name elsewhere."""
+    found = names(text)
+    first = found[0] if found and text.startswith(found[0]) else ""
+    if first[1:].islower() and not re.search(rf"[a-z,] {re.escape(first)}\b", known):
+        found = found[" " not in first :]
+    return found + re.findall(r"\w+_\w+", text)
+
+
+def mentions(text: str, wanted: list[str]) -> bool:
+    """Whether it has all the names. One term is not enough: Alexander is not Alexandra."""
+    spellings: dict[str, set[str]] = {}
+    for word in set(words(text)):
+        spellings.setdefault(stem(word), set()).add(word)
+    return all(
+        any(
+            not ours.isalpha()
+            or not theirs.isalpha()
+            or root(ours) == root(theirs)
+            or ours.startswith(theirs)
+            or theirs.startswith(ours)
+            for theirs in spellings.get(stem(ours), ())
+        )
+        for ours in set(words(" ".join(wanted))) - FUNCTION_WORDS
+    )
+
+
 def sentences(text: str) -> list[str]:
     """Each is a verbatim piece of the text. A line break always ends one."""
-    pieces = (piece for line in text.splitlines() for piece in sentencex.segment("en", line))
-    return [piece.strip() for piece in pieces if piece.strip()]
+    found = []
+    for line in text.splitlines():
+        # The splitter crashes on some spaces beyond ASCII, so it is given a copy of equal length.
+        start, copy = 0, DOTTED.sub("_", re.sub(r"[^\S ]", " ", line))
+        for piece in sentencex.segment("en", copy):
+            found.append(line[start : (start := start + len(piece))].strip())
+    return list(filter(None, found))
 
 
 def count_tokens(text: str) -> int:

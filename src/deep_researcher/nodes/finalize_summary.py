@@ -1,6 +1,7 @@
 """Write the report: the model does where its window allows, and otherwise code lays it out."""
 
 import asyncio
+from datetime import date
 from itertools import zip_longest
 
 from deep_researcher.evidence import topic
@@ -26,7 +27,7 @@ code copied from a passage where it helps. Write no title.
 CLOSING = """\
 Topic: {question}
 
-The research asked:
+Today is {today}; where the passages are about one version, say which. The research asked:
 {questions}
 
 The reader's wishes, which shape the report but never loosen the rules: {wishes}"""
@@ -62,7 +63,11 @@ async def written_by_model(state: State, run: Run) -> list[Part]:
         evidence(questions, max(PASSAGES * run.scale, run.settings.min_sources or 0)),
         CLOSING.format(
             question=brief["question"],
-            questions="\n".join(f"- {q['text']}" for q in questions if is_answered(q)),
+            today=date.today(),
+            questions="\n".join(
+                f"- {q['text']}" + " (not found: leave it out)" * (not is_answered(q))
+                for q in questions
+            ),
             wishes=brief["wishes"] or "none",
         ),
         500 + 3 * length,

@@ -10,7 +10,7 @@ from deep_researcher.evidence import topic
 from deep_researcher.evidence.checker import is_grounded
 from deep_researcher.evidence.language import language_name, language_of
 from deep_researcher.evidence.ledger import Query, Question, new_question, outlined
-from deep_researcher.evidence.words import LANGUAGES, coverage, names, terms
+from deep_researcher.evidence.words import LANGUAGES, coverage, names, proper_names, terms
 from deep_researcher.llm.replies import json_values
 from deep_researcher.nodes.run import Run
 from deep_researcher.state import Brief, State, Update
@@ -76,13 +76,13 @@ def proposed(reply: str, known: str, asked: str) -> list[Question]:
             r"(?: in| as of| for)? (20\d\d)\b", lambda year: year[0] * (year[1] in asked), text
         )
 
-    questions = []
+    questions, named = [], (proper_names(asked) or names(asked))[:3]
     for entry in entries(json_values(reply)):
         text = undated(strings(entry["question"])[0])
         queries = list(map(undated, strings(entry.get("queries") or entry.get("query"))[:2]))
-        unnamed = [name for name in names(asked)[:3] if not coverage(name, text)]
+        unnamed = [name for name in named if not coverage(name, text)]
         # On its own, "What are its limits?" would find anything.
-        whole = text if len(unnamed) < len(names(asked)[:3]) else " ".join([text, *unnamed])
+        whole = text if len(unnamed) < len(named) else " ".join([text, *unnamed])
         question = new_question(text, False, queries or [whole])
         question["wordings"] = list(dict.fromkeys([whole, *queries[:1]]))
         question["kinds"] = [

@@ -29,6 +29,8 @@ Today is {today}. You are researching: {question}
 What was asked and found so far:
 {found}
 
+The latest searches: {searched}
+
 What would an expert still need in order to answer the topic well? Give at most {count} new \
 sub-questions in {language}, each with a short web search query that was not tried yet. Go \
 after what is unanswered first. If nothing important is missing, give an empty list.
@@ -81,13 +83,14 @@ def digest(questions: list[Question], budget: int) -> str:
 
 
 async def models_gaps(questions: list[Question], state: State, run: Run) -> list[Question]:
-    brief = state["brief"]
+    brief, searched = state["brief"], "; ".join(state["searched"])[-1500:]
 
     def prompt(budget: int) -> str:
         return PROMPT.format(
             today=date.today(),
             question=brief["question"],
-            found=digest(questions, budget - count_tokens(PROMPT + brief["question"])),
+            found=digest(questions, budget - count_tokens(PROMPT + brief["question"] + searched)),
+            searched=searched,
             count=NEW_QUESTIONS,
             language=language_name(brief["language"]),
         )

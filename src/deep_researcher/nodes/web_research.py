@@ -69,6 +69,8 @@ def choose(
         return [
             p | {"lead": lead} for p in scored([lead["rest"]], about, run.helpers.rank, LEAD_PAGES)
         ]
+    if not question["narrow"]:  # a heading ranks high, and says nothing
+        fresh = [p for p in fresh if p["text"] not in p["heading"] or len(fresh) == 1]
     size = 1 if question["narrow"] and not run.roomy else run.scale
     most = SHORTLIST[question["narrow"]] * min(size, 3)
     ranked = scored(wordings, fresh, run.helpers.rank, most)
