@@ -2,22 +2,23 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from dotenv import dotenv_values
-from samples import FACT
+from samples import FACT, QUESTION
 
 from deep_researcher.cli.arguments import OPTIONS
 from deep_researcher.settings import RunSettings, Settings
 
 CHECKOUT = Path(__file__).parent.parent
 SETTINGS = CHECKOUT / "docs/settings.md"
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
-def examples(page):
-    found = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs" / page).read_text("utf-8"), re.S)
+def examples(page, kind="python"):
+    found = re.findall(rf"```{kind}\n(.*?)```", (CHECKOUT / "docs" / page).read_text("utf-8"), re.S)
     assert found
     return found
 
@@ -66,6 +67,21 @@ def test_examples_run(example, lighthouse, capsys):
         {},
     )
     assert FACT in capsys.readouterr().out
+
+
+def test_a_new_engine_and_provider(web, model, lighthouse, command, monkeypatch):
+    package = shutil.copytree(CHECKOUT / "src/deep_researcher", Path("deep_researcher"))
+    for example in examples("extending.md", "(?:python|diff)"):
+        example = example.replace("https://handbook.example/find", f"{web.url}/search")
+        name, *lines = example.replace("https://acme.example", model.url).splitlines()
+        path = package / name.removeprefix("# ")
+        old, new = ("\n".join(line[1:] for line in lines if line[:1] == sign) for sign in "-+")
+        path.write_text(
+            path.read_text("utf-8").replace(old, new) if old else "\n".join(lines), "utf-8"
+        )
+    monkeypatch.setenv("ACME_API_KEY", "acme-key")
+    assert FACT in command(QUESTION, "--provider", "acme", "--search", "handbook").stdout
+    assert model.requests[-1].headers["Authorization"] == "Bearer acme-key"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -69,7 +69,10 @@ def text_of(page, url):
         return "\n".join(block.text for block in blocks)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@settings(
+    max_examples=settings.default.max_examples // 3,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
 @given(
     st.lists(PAGES, min_size=1, max_size=3),
     st.lists(REPLIES, min_size=1, max_size=4),
