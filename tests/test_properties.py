@@ -104,6 +104,12 @@ def test_a_control_character_reads_as_a_space(control):
     assert text_of(f"<p>A<nav>b</nav>{control}light<br>{control}house", "u") == "A light house"
 
 
+def test_a_word_file_with_damaged_packing_is_called_damaged():
+    data = word_file(FACT)
+    with pytest.raises(UnreadableError, match="damaged"):
+        formats.read(data[:49] + b"\0\0" + data[51:], formats.WORD, "a.docx")
+
+
 @pytest.mark.parametrize("kind", FILES)
 @given(st.data())
 def test_a_file_is_cut_into_its_own_words_or_called_unreadable(kind, data):
@@ -130,6 +136,7 @@ def test_any_topic_is_read_or_refused(typed):
 
 
 @given(st.sampled_from(list(RunSettings.model_fields)), made_of(WISHES, ["2024", "-", "1e999"]))
+@example("sites", ",")
 def test_any_setting_is_taken_for_good_or_refused(name, value):
     with suppress(SettingsError):
         stored = RunSettings(**{name: value}).model_dump()

@@ -7,7 +7,7 @@ import docx
 import lxml.html
 import pytest
 import rispy
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from samples import FACT, QUESTION, TOPIC, WORKINGS, cited_urls, texts
@@ -69,6 +69,7 @@ def test_a_hostile_page_stays_text(web, server):
 
 
 @given(st.text("\\`*_[]()<>!&#;~-+=1. \n:ax\x1b"))
+@example("\x1b >")
 def test_escaped_text_is_never_markup(text):
     tokens = MarkdownIt().enable("strikethrough").parse(escaped(text))
     inline = [child for token in tokens for child in token.children or []]

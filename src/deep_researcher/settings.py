@@ -87,7 +87,9 @@ def setting(description: str, valid: str | tuple[str, ...] = "", **rules: Any) -
 Address = Annotated[str, AfterValidator(address)]
 Key = Annotated[SecretStr, AfterValidator(key)]
 Day = Annotated[str, BeforeValidator(day)]
-Sites = Annotated[list[Annotated[str, AfterValidator(site)]], BeforeValidator(listed)]
+Sites = Annotated[
+    list[Annotated[str, AfterValidator(site)]], Field(min_length=1), BeforeValidator(listed)
+]
 Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 URL, KEY = "an http or https address", "a key of ASCII characters"
 DAY, SITES = "a date such as 2024, 2024-03 or 2024-03-15", "a comma list such as docs.example.org"

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return " ".join(filter(None, map(printable, text.split())))
 
 
 def progress_line(event: Mapping[str, Any]) -> str:
