@@ -113,8 +113,9 @@ def test_a_word_file_with_damaged_packing_is_called_damaged():
 @pytest.mark.parametrize("kind", FILES)
 @given(st.data())
 def test_a_file_is_cut_into_its_own_words_or_called_unreadable(kind, data):
+    read = formats.read if kind == formats.WORD else formats.parsed  # ours may not even trip
     with suppress(UnreadableError):
-        document = formats.read(data.draw(FILES[kind]), kind, "http://127.0.0.1/page")
+        document = read(data.draw(FILES[kind]), kind, "http://127.0.0.1/page")
         whole = "\n".join(block.text for block in document.blocks)
         assert all(passage["text"] in whole for passage in page_from(document)["passages"])
 

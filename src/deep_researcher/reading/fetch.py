@@ -59,12 +59,7 @@ class Fetcher:
                 raise UnreadableError(f"it answered {response.status_code}")
             content_type = response.headers.get("Content-Type", "")
             final = str(response.url) if response.url != httpx.URL(url) else url
-            try:
-                return await asyncio.to_thread(formats.read, body, content_type, final)
-            except UnreadableError:
-                raise
-            except Exception as error:  # whatever a page does to a parser, the run goes on
-                raise UnreadableError(f"it could not be parsed ({error!r:.100})") from error
+            return await asyncio.to_thread(formats.read, body, content_type, final)
 
     async def get(self, url: httpx.URL, polite: bool) -> tuple[httpx.Response, bytes]:
         for _ in range(MAX_REDIRECTS + 1):

@@ -30,6 +30,16 @@ def decode(data: bytes, content_type: str) -> str:
 
 
 def read(data: bytes, content_type: str, url: str) -> Document:
+    """Whatever one file does to a parser, the run goes on without it."""
+    try:
+        return parsed(data, content_type, url)
+    except UnreadableError:
+        raise
+    except Exception as error:
+        raise UnreadableError(f"it is damaged or encrypted ({type(error).__name__})") from error
+
+
+def parsed(data: bytes, content_type: str, url: str) -> Document:
     kind, name = content_type.partition(";")[0].strip().lower(), PurePath(url).name or url
     if kind == "application/pdf" or data.lstrip()[:5] == b"%PDF-":
         document = read_pdf(data, url)

@@ -26,15 +26,10 @@ def text_of(paragraph: Any) -> str:
 def read_word(data: bytes, url: str, name: str) -> Document:
     import docx
 
-    try:
-        entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
-            raise UnreadableError(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB")
-        file = docx.Document(io.BytesIO(data))
-    except UnreadableError:
-        raise
-    except Exception as error:  # the archive, its packing and its XML each have their own
-        raise UnreadableError("the Word file is damaged or encrypted") from error
+    entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
+        raise UnreadableError(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB")
+    file = docx.Document(io.BytesIO(data))
     headings = {
         style.style_id
         for style in file.styles
