@@ -4,10 +4,12 @@ RUN useradd --create-home --uid 1000 researcher && install -d -o researcher /dat
 WORKDIR /app
 COPY pyproject.toml README.md LICENSE ./
 COPY src src
+# The versions are bounded in pyproject.toml.
+# hadolint ignore=DL3013
 RUN pip install --no-cache-dir ".[team]"
 COPY deploy deploy
 
-USER researcher
+USER 1000
 ENV DEEP_RESEARCHER_HOME=/data/home HF_HOME=/data/models
 VOLUME /data
 EXPOSE 8000

@@ -87,6 +87,7 @@ def test_a_negation_in_other_words_needs_the_entailment_model():
     [
         ("It raises asyncio.CancelledError in __main__ [P1].", [0]),
         ("**Errors.** It raises asyncio.CancelledError in __main__ [P1].\n\n[P1]", [0]),
+        ("Page: The old loop closes after 30 seconds.", [1]),
         ("The old loop closes after 40 seconds [P1].", [1]),
         ("Ingrid Holm wrote a runner [P1]. Tasks use it to close the old loop [P1].", [1]),
     ],

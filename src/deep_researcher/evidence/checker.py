@@ -7,7 +7,7 @@ from itertools import permutations
 
 from deep_researcher.evidence.conflicts import flips_negation
 from deep_researcher.evidence.language import language_of
-from deep_researcher.evidence.ledger import Finding, Passage, Status, in_context, quote_from
+from deep_researcher.evidence.ledger import Finding, Passage, Status, in_context, label, quote_from
 from deep_researcher.evidence.quoting import (
     INSTRUCTS,
     MARKS,
@@ -15,6 +15,7 @@ from deep_researcher.evidence.quoting import (
     closest,
     quoted,
     stands_alone,
+    without_site,
 )
 from deep_researcher.evidence.support import Judge, support
 from deep_researcher.evidence.topic import addresses
@@ -61,6 +62,10 @@ class Checker:
 
     def sentence(self, written: str) -> Finding | None:
         text, tagged = without_tags(written), self.tagged(written)
+        copied, _, rest = text.partition(": ")
+        if any(label(without_site(passage)) == copied for passage in self.passages):
+            # A small model copies a note whole: its label, and a "This" that points at nothing.
+            text = "" if REFERS_BACK.match(rest) else rest
         invented = any(address not in self.everything for address in addresses(text))
         unfit = ABOUT_THE_PROMPT.search(text) or INSTRUCTS.search(text) or text.endswith(("?", ":"))
         if invented or unfit or not terms(text):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import docx
+from docx.shared import Pt
 from markdown_it.tree import SyntaxTreeNode
 
 from deep_researcher.report import tokens
@@ -34,6 +35,7 @@ def document(state: Output) -> bytes:
         if block.type == "table":
             rows = [node.children for node in block.walk() if node.type == "tr"]
             table = file.add_table(len(rows), len(rows[0]), "Table Grid")
+            table.style.font.size = Pt(9)
             for row, cells in zip(table.rows, rows, strict=True):
                 for cell, node in zip(row.cells, cells, strict=True):
                     fill(cell.paragraphs[0], node)

@@ -70,6 +70,8 @@ export function fillReport(article, html) {
       number.ariaExpanded = citation.classList.toggle("open");
     });
   }
+  const others = article.querySelector(".sources h3");
+  others?.replaceWith(element("details", {}, element("summary", {}, others.textContent), others.nextElementSibling));
   for (const link of article.querySelectorAll("cite a, .sources a")) link.target = "_blank";
   return article;
 }
