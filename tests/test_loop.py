@@ -4,10 +4,11 @@ import itertools
 import json
 
 import pytest
-from samples import FACT, QUESTION, TOPIC, WORKINGS, cited_urls, texts, warned
+from samples import FACT, QUESTION, TOPIC, WORKINGS, cited_urls, passage, texts, warned
 from servers import Reply, copying, in_turn
 
 from deep_researcher import ResearchError, research
+from deep_researcher.evidence.ranking import scored
 from deep_researcher.evidence.words import count_tokens
 
 UNANSWERED = json.dumps({"questions": ["Who painted the harbour crane?"]})
@@ -177,3 +178,12 @@ def test_at_depth_a_single_site_earns_one_search_and_a_mark(web, lighthouse):
 
 def test_min_sources_says_why_it_fell_short(lighthouse):
     assert warned(research(TOPIC, min_sources=4), "cites 1 of the 4 sources")
+
+
+def test_a_page_is_ranked_as_being_about_what_its_address_names():
+    own, other = (
+        passage("The lamp turns twice a minute.", url=f"https://{site}.org/lamp")
+        for site in ("velmar", "korrin")
+    )
+    ranked = scored(["How fast does the Velmar lamp turn?"], [other, own], lambda *_: None, 2)
+    assert [one["url"] for one in ranked] == [own["url"], other["url"]]

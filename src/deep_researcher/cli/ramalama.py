@@ -1,6 +1,5 @@
 """Start RamaLama for one command, where it is chosen and installed but not serving."""
 
-import os
 import shutil
 import socket
 import subprocess
@@ -19,14 +18,14 @@ from deep_researcher.network import is_loopback
 from deep_researcher.settings import Settings
 
 
-def stop(process: subprocess.Popen[bytes], program: str, name: str) -> None:
+def stop(process: subprocess.Popen[bytes]) -> None:
+    """A container engine passes the signal on. A name to stop it by is refused without one."""
     with suppress(psutil.Error):
         family = [(parent := psutil.Process(process.pid)), *parent.children(recursive=True)]
         for member in family:
             member.terminate()
         for member in psutil.wait_procs(family, timeout=5)[1]:
             member.kill()
-    subprocess.run([program, "stop", "--ignore", name], capture_output=True, check=False)
 
 
 def ensure(settings: Settings) -> None:
@@ -37,19 +36,19 @@ def ensure(settings: Settings) -> None:
         return
     if not (model := settings.ramalama_model or settings.local_llm):
         raise SettingsError("RamaLama is not serving. Set RAMALAMA_MODEL, and it will be started.")
-    name, window = f"deep-researcher-{os.getpid()}", settings.context_window or 8192
+    window = settings.context_window or 8192
     # Left to itself, it would listen on every interface.
     options = ["--host", "127.0.0.1", "--port", str(url.port), "--ctx-size", str(window)]
     note(f"Starting RamaLama with {model}. The first time, it downloads the model.")
     with tempfile.TemporaryFile() as log, httpx.Client(trust_env=False) as client:
-        line = [program, "serve", *options, "--name", name, "--", model]
+        line = [program, "serve", *options, "--", model]
         process = subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        CLEAN_UP.append(lambda: stop(process, program, name))
+        CLEAN_UP.append(lambda: stop(process))
         while process.poll() is None:
             with suppress(httpx.HTTPError):
                 if client.get(url.copy_with(path="/health")).status_code in (200, 404):
                     return
             time.sleep(0.3)
         log.seek(0)
-        said = log.read().decode(errors="replace").strip()[-300:]
+        said = log.read().decode(errors="replace").strip(" .\n")[-300:]
     raise ResearchError(f"RamaLama stopped: {said}. Check RAMALAMA_MODEL.")

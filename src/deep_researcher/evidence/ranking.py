@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from deep_researcher.evidence.ledger import Passage, in_context
-from deep_researcher.evidence.words import terms
+from deep_researcher.evidence.words import proper_names, terms
 
 Rank = Callable[[str, str], float | None]  # None when the ranking model can't tell or be had
 SECTIONS = 24
@@ -49,15 +49,23 @@ def broadest_first(passages: list[Passage], used: set[str]) -> list[Passage]:
     return sorted(best_first(passages), key=turn)
 
 
+def with_site(passage: Passage, named: list[str]) -> str:
+    """A manual's pages seldom name their product, but their addresses do."""
+    text, url = in_context(passage), passage["url"].lower()
+    return " ".join([*(n for n in named if n.lower() in url and n not in text), text])
+
+
 def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:
     """Shared words make a shortlist, since the ranking model is a thousand times slower."""
-    counts = [Counter(terms(in_context(passage))) for passage in passages]
+    named = proper_names(wordings[-1])
+    texts = [with_site(passage, named) for passage in passages]
+    counts = [Counter(terms(text)) for text in texts]
     scores: dict[int, float] = {}
     for wording in wordings:
         lexical = bm25(wording, counts)
         shortlist = heapq.nlargest(most, range(len(passages)), key=lexical.__getitem__)
         for n in filter(lexical.__getitem__, shortlist):
-            text = in_context(passages[n])
+            text = texts[n]
             if (score := rank(wording, text)) is None:
                 score = overlap(wording, text) + 3 * lexical[n] / lexical[shortlist[0]]
             scores[n] = max(score, scores.get(n, score))

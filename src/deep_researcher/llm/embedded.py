@@ -86,7 +86,7 @@ def load(path: Path, window: int) -> Any:
             raise SettingsError(f"{path} is not a GGUF model file.")
     params = xllamacpp.CommonParams()
     params.model.path, params.n_ctx, params.n_parallel = str(path), window, 1
-    params.hostname, params.port, params.api_keys = "127.0.0.1", 0, [KEY]
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [KEY]
     params.verbosity, params.use_jinja, params.warmup = -1, True, False
     try:
         return xllamacpp.Server(params)
