@@ -22,7 +22,7 @@ def faulty(route, server, share, random):
             case 0:
                 return Reply("Out of order", 500)
             case 1:
-                return server.closed.wait(60) and ""
+                server.closed.wait(60)
             case 2:
                 return Reply(random.randbytes(300))
         return route(request) if callable(route) else route

@@ -21,7 +21,7 @@ def passage(text, title="Page", url="https://example.org/page"):
 
 
 def pdf(*pages):
-    """A page that is None is broken."""
+    """A page that is None is broken, and a line after # is large."""
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -29,7 +29,10 @@ def pdf(*pages):
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]
     for n, text in enumerate(pages):
-        lines = " ".join(f"({line}) Tj 0 -14 Td" for line in (text or "").splitlines())
+        lines = " ".join(
+            f"/F {18 if line[:1] == '#' else 9} Tf ({line.lstrip('#')}) Tj 0 -20 Td"
+            for line in (text or "").splitlines()
+        )
         stream = f"BT /F 9 Tf 40 700 Td {lines} ET"
         page = f"/MediaBox [0 0 612 792] /Contents {5 + 2 * n} 0 R"
         page = f"<< /Type /Page /Parent 2 0 R {page} /Resources << /Font << /F 3 0 R >> >> >>"

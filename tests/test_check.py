@@ -60,6 +60,7 @@ def test_a_true_claim_gets_verbatim_quotes(claim):
         "Ilse Varnek was not born in Graz.",
         "Ilse Varnek wrote 12 novels after the war.",
         "The archive does lend manuscripts.",
+        "Ilse Varnek wrote $12 novels before the war.",
         "Its reading room closes after 30 hours.",
         "Ilse Varnek founded the Birch Society in Oslo.",
         "维尔玛灯塔高52米。",

@@ -20,7 +20,9 @@ PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md"))]
 def examples(page, kind="python"):
     found = re.findall(rf"```{kind}\n(.*?)```", (CHECKOUT / "docs" / page).read_text("utf-8"), re.S)
     assert found
-    return found
+    return [
+        code.replace("Eiffel Tower", "Velmar Lighthouse").replace("330", "47") for code in found
+    ]
 
 
 def table(names, with_options):

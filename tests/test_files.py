@@ -104,3 +104,13 @@ def test_only_the_model_is_contacted(folder, model, web, connections):
     report = research(QUESTION)
     assert set(connections) == {model.host}
     assert warned(report, "one of files never does")
+
+
+def test_another_file_keeps_its_own_answer_and_other_formats_are_named(folder):
+    (folder / "lease.txt").write_text("The notice period is six months.")
+    (folder / "acme.txt").write_text("Either party may end it after a period of 90 days' notice.")
+    for name in ("prices.xlsx", "photo.png"):
+        (folder / name).write_text("x")
+    report = research("What is the notice period?", docs_path=folder / ".." / folder.name)
+    assert cited_urls(report, "90 days") == {str(folder / "acme.txt")}
+    assert (warned(report, "prices.xlsx"), warned(report, "photo.png")) == (True, False)

@@ -187,3 +187,15 @@ def test_a_page_is_ranked_as_being_about_what_its_address_names():
     )
     ranked = scored(["How fast does the Velmar lamp turn?"], [other, own], lambda *_: None, 2)
     assert [one["url"] for one in ranked] == [own["url"], other["url"]]
+
+
+def test_what_one_person_did_in_two_years_is_no_dispute(web):
+    web.page("Ilse Varnek", "Ilse Varnek was a poet who left Graz in 1921.")
+    web.page("Graz", "Ilse Varnek was a poet who won the Arden Prize in 1950.")
+    assert "disputed" not in [claim["status"] for claim in research("Who was Ilse Varnek?").claims]
+
+
+def test_pages_on_someone_else_give_no_answer_and_no_leads(web):
+    web.page("Tomas Reyle", "The father of Tomas Reyle was born in Oslo, as Anton Reyle.")
+    report = research("Where was the father of Ilse Varnek born?")
+    assert (report.claims, [query for query in web.queries if "Anton" in query]) == ([], [])

@@ -154,3 +154,9 @@ def test_turns_at_one_host_are_spaced(monkeypatch):
     for host in "aaba":
         asyncio.run(pacing.wait_turn(host, 100, Settings()))
     assert (waits, set(pacing.NEXT_TURN)) == ([0, 1, 0, 2], {"a", "b"})
+
+
+def test_a_pdfs_title_is_its_largest_text():
+    data = pdf(f"Coastal Medicine, volume 12\n#Lamp oil and the\n#sleep of keepers\n{FACT}")
+    title = formats.read(data, "application/pdf", "a.pdf").work["title"]
+    assert title == "Lamp oil and the sleep of keepers"

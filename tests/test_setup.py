@@ -28,7 +28,9 @@ def test_doctor_tries_each_part_and_names_the_fix(web, model, command, monkeypat
     assert (done.returncode, "4,096 tokens" in done.stdout, len(model.prompts)) == (0, True, 1)
     monkeypatch.setenv("REDIS_URL", NOWHERE.replace("http", "redis"))
     web.routes["/search"] = Reply(status=403)
+    monkeypatch.setenv("LOCAL_LMM", "tiny")
     done = command("doctor", "--model", "missing")
+    assert "LOCAL_LMM is no setting. Is it LOCAL_LLM?" in done.stdout
     assert done.returncode == 1
     assert all(fix in done.stdout for fix in ("ollama pull missing", "search.formats", "REDIS_URL"))
 

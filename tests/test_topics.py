@@ -89,3 +89,10 @@ def test_a_comparison_covers_every_side(web):
 )
 def test_narrow_or_broad(question, narrow):
     assert topic.is_narrow(question, "en") is narrow
+
+
+def test_another_products_manual_is_not_quoted(web):
+    text = "The write-ahead log does its work by appending changes to a file of {} pages."
+    own = web.page("The log of Velmar", text.format(1000))
+    web.page("The log of Korrin", text.format(16).replace("appending", "shipping the new"))
+    assert cited_urls(research("How does the write-ahead log work in Velmar?"), "log") == {own}

@@ -1,5 +1,6 @@
 """What can be set, and which values are valid."""
 
+import os
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -90,7 +91,9 @@ Day = Annotated[str, BeforeValidator(day)]
 Sites = Annotated[
     list[Annotated[str, AfterValidator(site)]], Field(min_length=1), BeforeValidator(listed)
 ]
-Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Place = Annotated[
+    Path, AfterValidator(lambda path: Path(os.path.normpath(path.expanduser().absolute())))
+]
 URL, KEY = "an http or https address", "a key of ASCII characters"
 DAY, SITES = "a date such as 2024, 2024-03 or 2024-03-15", "a comma list such as docs.example.org"
 

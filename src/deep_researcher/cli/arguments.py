@@ -59,3 +59,12 @@ def settings_in(options: argparse.Namespace) -> dict[str, Any]:
     if "docs_path" in given and "search_api" in given:
         given["search_api"].append("docs")
     return {name: ",".join(value) if name in LISTS else value for name, value in given.items()}
+
+
+def with_flag(message: str, arguments: list[str]) -> str:
+    """A setting's error names its variable, but the user typed an option."""
+    typed = {argument.partition("=")[0] for argument in arguments}
+    for flag, setting, _, _ in OPTIONS:
+        if flag in typed and message.startswith(f"{setting.upper()} must"):
+            return f"{flag}: {message}"
+    return message

@@ -66,8 +66,11 @@ def main(arguments: list[str], checkout: Path | None) -> int:
     if sys.stdin.isatty():  # Ctrl-C stops one answer
         signal.signal(signal.SIGINT, signal.default_int_handler)
     for line in filter(None, map(str.strip, lines([t["message"] for t in conversation.turns]))):
-        if line in ("/exit", "/quit"):
+        if line.lower().removeprefix("/") in ("exit", "quit"):
             break
+        if line.lower() in ("/help", "help", "?"):
+            screen.note(HELP)
+            continue
         try:
             if line == "/reset":
                 conversation.path.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from deep_researcher.cli.arguments import with_flag
 from deep_researcher.errors import SettingsError, describe
 from deep_researcher.report.text import one_line
 
@@ -48,4 +49,4 @@ def run(checkout: Path | None = None) -> NoReturn:
         if "--verbose" in arguments:
             traceback.print_exc()
         status = WRONG_INPUT if isinstance(error, SettingsError) else FAILED
-        leave(status, f"Error: {one_line(describe(error))}")
+        leave(status, f"Error: {one_line(with_flag(describe(error), arguments))}")

@@ -21,6 +21,19 @@ from deep_researcher.settings import Settings
 FORMAT = 1
 MAX_BYTES = 50_000_000
 PASSAGES = 60
+# Documents that can't be read are named in a warning. Pictures, programs and the like are not.
+LOOKED_AT = {
+    *formats.TYPES,
+    ".doc",
+    ".odt",
+    ".rtf",
+    ".xls",
+    ".xlsx",
+    ".ods",
+    ".ppt",
+    ".pptx",
+    ".epub",
+}
 SPAN = 2**20  # a passage's rowid is its file's id times this, plus its position
 SCHEMA = """
 pragma journal_mode = wal;
@@ -51,7 +64,7 @@ def files_in(root: Path, warn: Callable[[str], None]) -> Iterator[str]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             path = Path(folder, name)
-            if name.startswith((".", "~$")) or path.suffix.lower() not in formats.TYPES:
+            if name.startswith((".", "~$")) or path.suffix.lower() not in LOOKED_AT:
                 continue
             if path.is_file() and (not path.is_symlink() or str(path.resolve()).startswith(inside)):
                 yield str(path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from deep_researcher.evidence.leads import is_about, lead_queries
+from deep_researcher.evidence.leads import has_its_subject, is_about, lead_queries
 from deep_researcher.evidence.ledger import Finding, Passage, Question, in_context, label
 from deep_researcher.evidence.quoting import closest, quoted, statements, subject, without_site
 from deep_researcher.evidence.ranking import best_first
@@ -103,14 +103,16 @@ def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
 
 
 def bears_on(question: Question, passage: Passage) -> bool:
-    """One shared word can be chance."""
+    """One shared word can be chance, unless the ranking model finds that it is not."""
     has = set(terms(in_context(passage)))
     wordings = (set(terms(wording)) for wording in question["wordings"])
-    return any(len(wanted & has) >= min(2, len(wanted) - 1) for wanted in wordings)
+    return passage["score"] > 0 or any(
+        len(wanted & has) >= min(2, len(wanted) - 1) for wanted in wordings
+    )
 
 
 def candidates(question: Question, read: Read) -> list[Candidate]:
-    passages = best_first(question["passages"])
+    passages = best_first(question["passages"]) if has_its_subject(question) else []
     direct = [p for p in passages if "lead" not in p and bears_on(question, p)][:DIRECT]
     led = [passage for passage in passages if "lead" in passage]
     led.sort(

@@ -35,6 +35,15 @@ OPPOSITES = [
     )
 ]
 DENIALS = {"only", "unless", "except", "insufficient", "unable", "lacks", "fails", "instead"}
+CURRENCIES = [
+    rf"(?i){sign}|\b({spelled})s?\b"
+    for sign, spelled in (
+        (r"\$", "usd|dollar"),
+        ("€", "eur|euro"),
+        ("£", "gbp|pound"),
+        ("¥", "yen|yuan"),
+    )
+]
 SCALES = {"thousand", "million", "billion", "trillion"}
 UNITS = frozenset(
     map(stem, "second minute hour day week month year kb mb gb tb mg g kg km mile cm mm".split())  # noqa: SIM905
@@ -109,6 +118,10 @@ def amounts(text: str) -> set[tuple[str, str]]:
 def changes_unit(claim: str, evidence: str) -> bool:
     theirs = amounts(evidence)
     return any(number in dict(theirs) for number, _ in amounts(claim) - theirs)
+
+
+def adds_currency(claim: str, evidence: str) -> bool:
+    return any(re.search(one, claim) and not re.search(one, evidence) for one in CURRENCIES)
 
 
 def replaced(claim: str, evidence: str) -> list[tuple[str, str]]:

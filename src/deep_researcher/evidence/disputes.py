@@ -96,6 +96,8 @@ def contradicts(one: Statement, other: Statement, question: Question) -> bool:
     if wanted & (set(numbers(one.quote["quote"])) ^ set(numbers(other.quote["quote"]))):
         return False
     asked = wording(question["text"]) - wording("many much year") if question["narrow"] else set()
+    if asked <= wording(" ".join(names(question["text"]))):  # "Who was X?" asks for no one value
+        asked = set()
     return other_value(one, other, asked) or other_name(one, other, asked)
 
 

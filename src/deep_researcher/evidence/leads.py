@@ -9,18 +9,21 @@ from collections.abc import Iterator
 
 from deep_researcher.evidence.ledger import Lead, Passage, Query, Question, in_context
 from deep_researcher.evidence.quoting import quoted, subject
-from deep_researcher.evidence.ranking import best_first
+from deep_researcher.evidence.ranking import best_first, with_site
 from deep_researcher.evidence.words import (
     FUNCTION_WORDS,
     coverage,
     fold,
     holds,
+    mentions,
     names,
+    proper_names,
     sentences,
     terms,
 )
 
 PASSAGES, LEADS = 3, 4
+SURELY_RELEVANT = 2  # log-odds
 
 
 def pointed(name: str, sentence: str, clues: set[str]) -> float:
@@ -66,6 +69,16 @@ def leads_in(question: str, passage: Passage, titles: set[str], top: float) -> I
             )
 
 
+def has_its_subject(question: Question) -> bool:
+    """False if no passage names anything that it names, or ranks so high as to need no name."""
+    passages = question["passages"]
+    for named in map(proper_names, question["wordings"]):
+        seen = " ".join(with_site(passage, named) for passage in passages)
+        if not named or any(mentions(seen, name.split()[-1:]) for name in named):
+            return True
+    return any(passage["score"] > SURELY_RELEVANT for passage in passages)
+
+
 def lead_queries(question: Question) -> list[Query]:
     """For each of the best leads not yet followed: its name, and what is still asked about it."""
     asked = question["wordings"][-1]
@@ -82,7 +95,7 @@ def lead_queries(question: Question) -> list[Query]:
             )
             missing = [word for word in content if not coverage(word, lead["context"])]
             queries[lead["name"]] = Query(text=" ".join([lead["name"], *missing]), lead=lead)
-    return list(queries.values())
+    return list(queries.values()) if has_its_subject(question) else []
 
 
 def is_about(name: str, title: str) -> bool:

@@ -55,6 +55,17 @@ def with_site(passage: Passage, named: list[str]) -> str:
     return " ".join([*(n for n in named if n.lower() in url and n not in text), text])
 
 
+def on_the_subject(topic: str, passages: list[Passage]) -> list[Passage]:
+    """Those of pages that name something that the topic does, unless none does.
+
+    What one product's manual says of its log would otherwise pass for another's.
+    """
+    named = proper_names(topic)
+    wanted = set(terms(" ".join(named)))
+    pages = {p["url"] for p in passages if wanted and wanted & set(terms(with_site(p, named)))}
+    return [passage for passage in passages if passage["url"] in pages] or passages
+
+
 def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:
     """Shared words make a shortlist, since the ranking model is a thousand times slower."""
     named = proper_names(wordings[-1])

@@ -4,7 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
-from deep_researcher.evidence.conflicts import conflicts, flips_negation, recasts_negation
+from deep_researcher.evidence.conflicts import (
+    adds_currency,
+    conflicts,
+    flips_negation,
+    recasts_negation,
+)
 from deep_researcher.evidence.ledger import Passage, Quote, in_context, label, quote_from
 from deep_researcher.evidence.words import (
     FUNCTION_WORDS,
@@ -101,6 +106,7 @@ def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judg
         or not set(numbers(claim)) <= set(numbers(evidence))
         or not mentions(f"{evidence} {earlier}", named)
         or conflicts(claim, main)
+        or adds_currency(claim, evidence)
         or spliced(claim, main, passage, others)
         or (
             flips_negation(claim, main)

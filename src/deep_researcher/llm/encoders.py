@@ -21,15 +21,19 @@ class Encoder:
     def folder(cls) -> Path:
         return hub.folder(cls.repo) / "onnx-1"
 
-    def __init__(self, say: hub.Say) -> None:
+    @classmethod
+    def obtain(cls, say: hub.Say) -> Path:
         def build(draft: Path) -> None:
             from deep_researcher.llm.to_onnx import convert
 
-            config = hub.download(self.repo, "config.json", say)
-            shutil.copy(hub.download(self.repo, "tokenizer.json", say), draft / "tokenizer.json")
-            convert(hub.download(self.repo, "model.safetensors", say), config, draft / "model.onnx")
+            config = hub.download(cls.repo, "config.json", say)
+            shutil.copy(hub.download(cls.repo, "tokenizer.json", say), draft / "tokenizer.json")
+            convert(hub.download(cls.repo, "model.safetensors", say), config, draft / "model.onnx")
 
-        folder = hub.build_once(self.folder(), build)
+        return hub.build_once(cls.folder(), build)
+
+    def __init__(self, say: hub.Say) -> None:
+        folder = self.obtain(say)
         options = onnxruntime.SessionOptions()
         # Spinning threads would take the cores from the chat model.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -37,7 +37,10 @@ class Helpers:
                 self.warn(f"{WITHOUT} They could not be downloaded.")
             else:
                 try:
+                    missing = not encoder.folder().exists()
                     LOADED[name] = encoder(self.say)
+                    for other in LOCKS if missing else ():  # a later run over files won't download
+                        getattr(encoders, other).obtain(self.say)
                 except Exception as error:
                     FAILURE["until"] = time.monotonic() + RETRY_SECONDS
                     self.say(str(error))

@@ -32,7 +32,10 @@ async def call(settings: Settings, path: str, body: dict[str, str] | None = None
             response = await client.request("POST" if body else "GET", url + path, json=body)
         if body and response.status_code in (400, 404):
             name = body["model"]
-            raise SettingsError(f"Ollama has no model '{name}'. Get it with: ollama pull {name}")
+            raise SettingsError(
+                f"Ollama has no model '{name}'. `deep-researcher models` lists those it has. "
+                f"Get it with: ollama pull {name}"
+            )
         return response.raise_for_status().json()
     except (httpx.HTTPError, ValueError) as error:
         raise ResearchError(

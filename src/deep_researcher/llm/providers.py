@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseChatModel
 from deep_researcher.errors import ResearchError
 from deep_researcher.llm import compatible, ollama
 from deep_researcher.llm.model import COMPATIBLE, new_model
-from deep_researcher.network import is_loopback
+from deep_researcher.network import is_loopback, without_login
 from deep_researcher.settings import Settings
 from deep_researcher.state import Model
 
@@ -60,6 +60,9 @@ async def choose(
 
         name = await asyncio.to_thread(embedded.ready, settings.local_llm)
         announce(f"Model: {name or settings.local_llm or embedded.DEFAULT} (embedded)")
+        if not (name or settings.llm_provider or settings.local_llm):
+            where = without_login(ollama.address(settings))
+            say(f"No Ollama with a chat model answers at {where}, so a model is downloaded.")
         name = name or await asyncio.to_thread(
             embedded.obtain, settings.local_llm, may_download, say
         )

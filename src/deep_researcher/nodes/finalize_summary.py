@@ -89,9 +89,7 @@ async def finalize_summary(state: State, run: Run) -> Update:
     )
     parts = await written_by_model(state, run) if wanted else []
     if not parts and (unmet := layout.unmet(brief["wishes"])):
-        run.warn(
-            f"Only an outline, a length and a table can be followed with this model, not: {unmet}"
-        )
+        run.warn(f"This model follows only an outline, a number of words and a table, not: {unmet}")
     single = [question for question in questions if rests_on_one_site(question, state)]
     body = (
         layout.written(parts, brief, questions)

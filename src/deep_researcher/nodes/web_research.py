@@ -21,7 +21,14 @@ from deep_researcher.evidence.ledger import (
     in_context,
 )
 from deep_researcher.evidence.passages import by_row
-from deep_researcher.evidence.ranking import best_first, broadest_first, central, scored, tour
+from deep_researcher.evidence.ranking import (
+    best_first,
+    broadest_first,
+    central,
+    on_the_subject,
+    scored,
+    tour,
+)
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
 from deep_researcher.nodes.review import reviewed
@@ -70,7 +77,8 @@ def choose(
             p | {"lead": lead} for p in scored([lead["rest"]], about, run.helpers.rank, LEAD_PAGES)
         ]
     if not question["narrow"]:  # a heading ranks high, and says nothing
-        fresh = [p for p in fresh if p["text"] not in p["heading"] or len(fresh) == 1]
+        fresh = [p for p in fresh if p["text"] not in p["heading"]] or fresh
+        fresh = on_the_subject(run.state["questions"][0]["wordings"][-1], fresh)
     size = 1 if question["narrow"] and not run.roomy else run.scale
     most = SHORTLIST[question["narrow"]] * min(size, 3)
     ranked = scored(wordings, fresh, run.helpers.rank, most)

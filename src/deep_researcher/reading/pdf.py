@@ -2,6 +2,9 @@
 
 import re
 import threading
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
 
 import pypdfium2
 
@@ -13,10 +16,11 @@ MAX_PAGES = 500
 SECTION = re.compile(
     r"(\d{1,2}(\.\d{1,2})*\.? +[A-Z][^.,=\d]{2,60}|Abstract|References|Bibliography)"
 )
+NO_TITLE = re.compile(r"(?i)\.(docx?|dvi|pdf|tex|ps)$|^(untitled)?\s*$|^proceedings of")
 PDFIUM = threading.Lock()  # it is not thread-safe
 
 
-def page_texts(data: bytes) -> tuple[dict[str, str], list[str | None]]:
+def page_texts(data: bytes) -> tuple[str, list[str | None]]:
     with PDFIUM:
         try:
             pdf = pypdfium2.PdfDocument(data)
@@ -26,9 +30,26 @@ def page_texts(data: bytes) -> tuple[dict[str, str], list[str | None]]:
         try:
             if len(pdf) > MAX_PAGES:
                 raise UnreadableError(f"the PDF has {len(pdf)} pages; the limit is {MAX_PAGES}")
-            return pdf.get_metadata_dict(), [page_text(pdf, n) for n in range(len(pdf))]
+            pages = [page_text(pdf, n) for n in range(len(pdf))]
+            title = pdf.get_metadata_dict().get("Title", "")
+            return largest_text(pdf) if NO_TITLE.search(title) and any(pages[:1]) else title, pages
         finally:
             pdf.close()
+
+
+def largest_text(pdf: pypdfium2.PdfDocument) -> str:
+    """The first lines in the first page's largest type. Above them may stand a journal's name."""
+    with closing(pdf[0]) as page:
+        text, lines = page.get_textpage(), []
+        for line in re.finditer(r"[^\W\d][^\r\n]{7,}", text.get_text_range()[:1500]):
+            _, bottom, _, top = text.get_charbox(min(line.start(), text.count_chars() - 1), True)
+            lines.append((round(top - bottom), line[0]))
+    _, run = max(
+        ((size, [*run]) for size, run in groupby(lines, itemgetter(0))),
+        key=itemgetter(0),
+        default=(0, []),
+    )
+    return " ".join(line for _, line in run[: 1 if run[3:] else 3])
 
 
 def page_text(pdf: pypdfium2.PdfDocument, index: int) -> str | None:
@@ -43,7 +64,7 @@ def page_text(pdf: pypdfium2.PdfDocument, index: int) -> str | None:
 
 
 def read_pdf(data: bytes, url: str) -> Document:
-    metadata, pages = page_texts(data)
+    title, pages = page_texts(data)
     blocks: list[Block] = []
     heading = ""
     for number, text in enumerate(pages, 1):
@@ -59,6 +80,6 @@ def read_pdf(data: bytes, url: str) -> Document:
     if not blocks:
         raise UnreadableError("the PDF has no text; if it is a scan, run it through OCR")
     first_line = next(text for text in pages if text and text.strip()).strip().splitlines()[0]
-    work = Work(url=url, title=(metadata.get("Title") or first_line).strip()[:200], kind="web")
+    work = Work(url=url, title=(title or first_line).strip()[:200], kind="web")
     lost = [str(number) for number, text in enumerate(pages, 1) if not (text or "").strip()]
     return Document(work, blocks, [f"no text on page {', '.join(lost)}"] if lost else [])

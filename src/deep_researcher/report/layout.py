@@ -3,7 +3,7 @@
 import re
 
 from deep_researcher.evidence import topic
-from deep_researcher.evidence.ledger import Finding, Part, Question, spoken
+from deep_researcher.evidence.ledger import Finding, Part, Question, cited_by, spoken
 from deep_researcher.evidence.quoting import repeats
 from deep_researcher.evidence.words import terms
 from deep_researcher.state import Brief, State
@@ -72,6 +72,12 @@ def within(room: int, questions: list[Question], said: list[Finding]) -> list[li
     return kept
 
 
+def is_telling(finding: Finding, best: list[Finding]) -> bool:
+    """Another of the user's files may well have an answer of its own."""
+    other_files = [url for url in cited_by([finding]) - cited_by(best) if "://" not in url]
+    return bool(other_files) or finding.get("weight", 0) > LONG_SHOT
+
+
 def listed(brief: Brief, questions: list[Question], single_site: list[Question]) -> list[Part]:
     phrases, wishes = brief["phrases"], brief["wishes"]
     answer = next((question["answer"] for question in questions if question["answer"]), None)
@@ -94,7 +100,7 @@ def listed(brief: Brief, questions: list[Question], single_site: list[Question])
     )
     sections = within(limit - FIXED_WORDS - len(fixed.split()), questions, best)
     if brief["narrow"] and answer and answer["strength"] == "firm":  # long shots are noise now
-        sections = [[f for f in found if f.get("weight", 0) > LONG_SHOT] for found in sections]
+        sections = [[f for f in found if is_telling(f, best)] for found in sections]
     titles = [
         q["text"] if n and q["titled"] else phrases["findings"] for n, q in enumerate(questions)
     ]
