@@ -5,6 +5,7 @@ import gzip
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from samples import FACT, QUESTION, pdf, texts, warned
@@ -160,3 +161,8 @@ def test_a_pdfs_title_is_its_largest_text():
     data = pdf(f"Coastal Medicine, volume 12\n#Lamp oil and the\n#sleep of keepers\n{FACT}")
     title = formats.read(data, "application/pdf", "a.pdf").work["title"]
     assert title == "Lamp oil and the sleep of keepers"
+
+
+def test_random_bytes_are_not_text():
+    with pytest.raises(UnreadableError, match="not text"):
+        formats.read(Random(0).randbytes(300), "text/html; charset=utf-8", "a")

@@ -76,6 +76,10 @@ def could_answer(text: str, question: str) -> bool:
     return bool(terms(text)) if " or " in question else bool(new) and shaped
 
 
+def has_all(sentence: str, question: str) -> bool:
+    return coverage(question, sentence) == 1 and mentions(sentence, proper_names(question))
+
+
 def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
     whole, lead, text = question["wordings"][-1], passage.get("lead"), in_context(passage)
     asked, known = (lead["rest"], f"{whole} {lead['name']}") if lead else (whole, whole)
@@ -89,7 +93,7 @@ def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
         "rank": passage["score"],
         "read": odds,
         "no_span": not (span or found.unaided),
-        "whole": not lead and any(coverage(one, sentence) == 1 for one in question["wordings"]),
+        "whole": not lead and any(has_all(sentence, one) for one in question["wordings"]),
         "titled": holds(whole, subject(passage)),
     }
     if lead:

@@ -57,4 +57,7 @@ def parsed(data: bytes, content_type: str, url: str) -> Document:
         raise UnreadableError(f"{kind} is not a format that can be read")
     if not document.blocks:
         raise UnreadableError("it has no text")
+    start = "".join(block.text for block in document.blocks[:20])
+    if start.count("\ufffd") > len(start) / 5:
+        raise UnreadableError("it is not text, or not UTF-8. Save it as UTF-8")
     return document
