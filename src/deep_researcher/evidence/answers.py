@@ -27,6 +27,8 @@ SHAPES = {  # what an answer must have in it, by how the question asks
     r"^(who|whom)\b|\bwho\?": r"[^\W\da-z]",
     r"^where\b|\bplace of\b": r"(?<![\w])(?<!\d )[^\W\d]\w*\b(?! \d)",
 }
+AMOUNT = re.compile(r"(?i)\bhow (many|much|long|large|big|often)\b")  # no answer repeats it
+LIFESPAN = re.compile(r"\([^()]*\d{4} ?[–-] ?[^()]*\d{4}\)")
 # From `benchmarks/retrieval.py --fit`: each sign's weight with the helper models, and without.
 WEIGHTS = {
     "base": (-1.53, -2.61),
@@ -77,7 +79,10 @@ def could_answer(text: str, question: str) -> bool:
 
 
 def has_all(sentence: str, question: str) -> bool:
-    return coverage(question, sentence) == 1 and mentions(sentence, proper_names(question))
+    implied = " born died" if LIFESPAN.search(sentence) else ""
+    return coverage(AMOUNT.sub("", question), sentence + implied) == 1 and mentions(
+        sentence, proper_names(question)
+    )
 
 
 def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
@@ -109,7 +114,7 @@ def candidate(question: Question, passage: Passage, read: Read) -> Candidate:
 def bears_on(question: Question, passage: Passage) -> bool:
     """One shared word can be chance, unless the ranking model finds that it is not."""
     has = set(terms(in_context(passage)))
-    wordings = (set(terms(wording)) for wording in question["wordings"])
+    wordings = (set(terms(AMOUNT.sub("", wording))) for wording in question["wordings"])
     return passage["score"] > 0 or any(
         len(wanted & has) >= min(2, len(wanted) - 1) for wanted in wordings
     )

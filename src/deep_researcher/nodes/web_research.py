@@ -38,7 +38,7 @@ from deep_researcher.state import Loop, State, Update
 PAGES, LEAD_PAGES = 10, 3  # read for one query
 SHORTLIST = {True: 20, False: 30}  # passages that the ranking model sees, for narrow and broad
 KEPT = 8
-FLOOR = -6.0  # log-odds below which a passage is not worth keeping
+FLOOR = -6.0  # log-odds below which a passage is not worth keeping, where there are many
 NEWEST = 6.0
 
 
@@ -82,7 +82,7 @@ def choose(
     size = 1 if question["narrow"] and not run.roomy else run.scale
     most = SHORTLIST[question["narrow"]] * min(size, 3)
     ranked = scored(wordings, fresh, run.helpers.rank, most)
-    ranked = [passage for passage in ranked if passage["score"] > FLOOR]
+    ranked = [passage for passage in ranked if passage["score"] > FLOOR or len(fresh) <= KEPT]
     dates = [
         sources[p["url"]].get("published", "")
         for p in ranked
