@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -23,6 +24,7 @@ from deep_researcher.settings import Settings
 CHECKOUT = Path(__file__).parent.parent
 TRACERS = ("LANGSMITH", "LANGCHAIN", "LOGFIRE", "OTEL_")
 
+gc.set_threshold(50_000)  # as the commands do
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("quick")

@@ -6,6 +6,7 @@ Imported before Hugging Face's client, which reads its variables only once.
 import os
 import tempfile
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package anew
 NOWHERE = "http://127.0.0.1:9"
 EMPTY_HUB = tempfile.TemporaryDirectory()
 HUB = ("HF_HUB_OFFLINE", "HF_HOME", "HF_ENDPOINT", "HF_HUB_CACHE", "HF_ASSETS_CACHE")
