@@ -11,11 +11,11 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from samples import CHECKOUT
 from servers import unused_port, wait_for_port
 
 from deep_researcher.settings import Settings
 
-CHECKOUT = Path(__file__).parent.parent
 TOKENS = {"ana": "ana-0123456789abcdef", "bo": "bo-0123456789abcdef"}
 QUICK_RECOVERY = {
     "HEARTBEAT_INTERVAL_SECONDS": "2",

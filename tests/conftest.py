@@ -21,7 +21,6 @@ from deep_researcher.reading import pacing
 from deep_researcher.server.app import create_app
 from deep_researcher.settings import Settings
 
-CHECKOUT = Path(__file__).parent.parent
 TRACERS = ("LANGSMITH", "LANGCHAIN", "LOGFIRE", "OTEL_")
 
 gc.set_threshold(50_000)  # as the commands do

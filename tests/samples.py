@@ -1,12 +1,14 @@
 """Invented facts and files, so that no test leans on what a model remembers."""
 
 import io
+from pathlib import Path
 
 import docx
 from PIL import Image
 
 from deep_researcher.evidence.ledger import Passage
 
+CHECKOUT = Path(__file__).parent.parent
 QUESTION = "How tall is the Velmar Lighthouse?"
 FACT = "The Velmar Lighthouse is 47 metres tall."
 TOPIC = "How does the Velmar Lighthouse work?"

@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import CHECKOUT
-from samples import FACT, QUESTION, TOPIC, WORKINGS
+from samples import CHECKOUT, FACT, QUESTION, TOPIC, WORKINGS
 from servers import Reply, in_turn
 
 from deep_researcher import ResearchError, environment

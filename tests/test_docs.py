@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 from dotenv import dotenv_values
-from samples import FACT, QUESTION
+from samples import CHECKOUT, FACT, QUESTION
 
 from deep_researcher.cli.arguments import OPTIONS
 from deep_researcher.settings import RunSettings, Settings
 
-CHECKOUT = Path(__file__).parent.parent
 SETTINGS = CHECKOUT / "docs/settings.md"
 PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md"))]
 

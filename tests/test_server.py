@@ -9,10 +9,9 @@ from pathlib import Path
 
 import httpx
 import pytest
-from conftest import CHECKOUT
 from langgraph_sdk import get_sync_client
 from offline import NOWHERE
-from samples import FACT, QUESTION
+from samples import CHECKOUT, FACT, QUESTION
 from servers import Model, Web, unused_port, wait_for_port
 from test_docs import examples
 

@@ -121,7 +121,9 @@ def bears_on(question: Question, passage: Passage) -> bool:
 
 
 def candidates(question: Question, read: Read) -> list[Candidate]:
-    passages = best_first(question["passages"]) if has_its_subject(question) else []
+    if not has_its_subject(question):
+        return []
+    passages = best_first(question["passages"])
     direct = [p for p in passages if "lead" not in p and bears_on(question, p)][:DIRECT]
     led = [passage for passage in passages if "lead" in passage]
     led.sort(

@@ -81,6 +81,8 @@ def has_its_subject(question: Question) -> bool:
 
 def lead_queries(question: Question) -> list[Query]:
     """For each of the best leads not yet followed: its name, and what is still asked about it."""
+    if not has_its_subject(question):
+        return []
     asked = question["wordings"][-1]
     direct = best_first([p for p in question["passages"] if "lead" not in p and "code" not in p])
     titles = {fold(subject(passage)) for passage in direct}
@@ -95,7 +97,7 @@ def lead_queries(question: Question) -> list[Query]:
             )
             missing = [word for word in content if not coverage(word, lead["context"])]
             queries[lead["name"]] = Query(text=" ".join([lead["name"], *missing]), lead=lead)
-    return list(queries.values()) if has_its_subject(question) else []
+    return list(queries.values())
 
 
 def is_about(name: str, title: str) -> bool:
