@@ -1,5 +1,6 @@
 """Saved runs: nothing is lost, and nothing is done twice."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import aiosqlite
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
@@ -45,6 +47,27 @@ def finish(run, **options):
 
 def statuses():
     return [record["status"] for record in records(settings(), print)]
+
+
+def test_a_run_cancelled_in_mid_write_leaves_its_checkpoints_unlocked(monkeypatch, model):
+    async def cancelled_in_mid_write(job):
+        async def stall(db):
+            written.set()
+            await asyncio.sleep(0.05)
+
+        written, where = asyncio.Event(), {"thread_id": 1, "checkpoint_ns": "", "checkpoint_id": 1}
+        async with job.checkpointer() as saver:
+            await saver.setup()
+            monkeypatch.setattr(aiosqlite.Connection, "commit", stall)
+            late = asyncio.create_task(saver.aput_writes({"configurable": where}, [("a", 1)], "t"))
+            await written.wait()
+        await asyncio.wait([late])
+        return late  # whose traceback would keep the cursor, and with it the lock
+
+    run = SavedRun.create(QUESTION, settings())
+    late = asyncio.run(cancelled_in_mid_write(Job(run, Setup())))
+    sqlite3.connect(run.folder / "checkpoints.sqlite", timeout=0).execute("begin immediate")
+    assert late.exception() is None
 
 
 def test_list_show_export_and_delete(lighthouse, web, command):

@@ -96,7 +96,14 @@ class Job:
 
         async with aiosqlite.connect(self.run.folder / "checkpoints.sqlite") as db:
             # Only plain data, so that opening a run that someone sent can run no code.
-            yield Saver(db, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+            saver = Saver(db, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+            try:
+                yield saver
+            finally:
+                # LangGraph records a cancelled step late. Closing in the middle of that write
+                # would leave the file locked against the resumed run.
+                async with saver.lock:
+                    await db.rollback()
 
     async def next_input(self, graph: Graph) -> Any:
         saved = await graph.aget_state(THREAD)

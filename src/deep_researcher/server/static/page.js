@@ -31,7 +31,7 @@ async function showForm(signal) {
   form.research_topic.focus();
   if (!form.local_llm.length) {
     const [{ sources, depth }, { models }] = await Promise.all([get("/page/choices"), get("/api/models")]);
-    form.research_depth.value = depth;
+    Object.assign(form.research_depth, { value: depth, disabled: false }); // until now, the server's own
     const names = models.map(({ provider, name }) => new Option(`${name} (${provider})`, `${provider}:${name}`));
     form.local_llm.replaceChildren(new Option("The usual one", ""), ...names);
     $("sources").replaceChildren($("sources").firstChild, ...sources.map((value) =>
