@@ -89,6 +89,7 @@ def test_a_negation_in_other_words_needs_the_entailment_model():
         ("It raises asyncio.CancelledError in __main__ [P1].", [0]),
         ("**Errors.** It raises asyncio.CancelledError in __main__ [P1].\n\n[P1]", [0]),
         ("Page: The old loop closes after 30 seconds.", [1]),
+        ("The page: The old loop closes after 30 seconds.", [1]),
         ("The old loop closes after 40 seconds [P1].", [1]),
         ("Ingrid Holm wrote a runner [P1]. Tasks use it to close the old loop [P1].", [1]),
     ],
@@ -101,6 +102,11 @@ def test_a_paragraph_reads_well_after_the_check(written, shown):
     draft = Draft(Checker([passage(" ".join(source))], gullible, "How?", "en", True), written)
     texts = [finding["text"] for part in draft.read() for finding in part["pieces"]]
     assert texts == [source[n] for n in shown]
+
+
+def test_a_sentence_that_ends_in_its_negation_supports_itself():
+    claim = "The archive does not."
+    assert support(claim, [passage(f"Shops lend. {claim}")], unsure)
 
 
 FRAGMENTS = [

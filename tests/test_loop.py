@@ -42,6 +42,19 @@ def test_nothing_relevant_gives_a_report_that_says_so(web, model):
     assert len(web.queries) == len(set(web.queries))
 
 
+@pytest.mark.parametrize(
+    ("title", "text", "answers"),
+    [
+        ("Korrin Lighthouse", "The Korrin Lighthouse is 31 metres tall.", False),
+        ("Velmar Head Lighthouse", "The Velmar Head Lighthouse is 31 metres tall.", True),
+        ("Korrin Lighthouse", f"It is the twin of the next one along the coast. {FACT}", True),
+    ],
+)
+def test_a_namesakes_page_answers_only_if_it_names_the_subject(web, title, text, answers):
+    web.page(title, text)
+    assert bool(research(QUESTION).answer) == answers
+
+
 def test_a_false_premise_gets_what_the_sources_say(web, model):
     web.page("Velmar Lighthouse", "The Velmar Lighthouse was built in 1871 and still stands.")
     model.script = "The Velmar Lighthouse was demolished in 1871."

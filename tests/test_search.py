@@ -12,6 +12,7 @@ from deep_researcher.settings import Settings
 THROTTLED = [
     Reply(status=202),
     Reply(status=429),
+    Reply(status=502),
     {"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]},
 ]
 SCHOLARLY = "What do studies say about sleep?"
@@ -36,7 +37,7 @@ def test_then_the_next_configured_engine_is(web, server, lighthouse, refusal):
     ("reply", "cause"),
     [
         (Reply(status=403), "search.formats"),
-        (THROTTLED[2], "CAPTCHA"),
+        (THROTTLED[-1], "CAPTCHA"),
         ("<html>", "Check its address"),
     ],
 )

@@ -18,7 +18,7 @@ class SearchError(ResearchError):
 
 
 class ThrottledError(SearchError):
-    """The engine asks us to slow down."""
+    """The engine asks us to slow down, or has a passing fault. Either way, it is tried again."""
 
     def __init__(self, message: str, seconds: float = 0) -> None:
         super().__init__(message)

@@ -93,6 +93,8 @@ def check_status(status: int, refusal: str, wait: float = 0) -> None:
         raise ThrottledError(
             f"it is limiting requests ({status}). Wait, or add another engine", wait
         )
+    if status in (500, 502, 504):
+        raise ThrottledError(f"it answered {status}", wait)
     if status in (401, 402, 403):
         raise RefusedError(f"it answered {status}. {refusal}")
     if status != 200:

@@ -63,7 +63,10 @@ class Checker:
     def sentence(self, written: str) -> Finding | None:
         text, tagged = without_tags(written), self.tagged(written)
         copied, _, rest = text.partition(": ")
-        if rest and any(label(without_site(passage)) == copied for passage in self.passages):
+        labels = (label(without_site(passage)) for passage in self.passages)
+        if rest and any(
+            coverage(copied, one) == 1 and coverage(one, copied) > 0.5 for one in labels
+        ):
             # A small model copies a note whole: its label, and a "This" that points at nothing.
             text = "" if REFERS_BACK.match(rest) else rest
         invented = any(address not in self.everything for address in addresses(text))

@@ -87,7 +87,9 @@ def flips_negation(claim: str, evidence: str) -> bool:
     added = [
         scope
         for scope in ours
-        if not denied_by_them.intersection(scope) and set(scope[:1]).issubset(stated)
+        if scope not in theirs
+        and not denied_by_them.intersection(scope)
+        and set(scope[:1]).issubset(stated)
     ]
     return bool(ours and (not theirs or added)) or any(
         not ours or (len(ours) < len(dropped) and not denied_by_us.intersection(scope))

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from deep_researcher.evidence.ledger import Passage, in_context
-from deep_researcher.evidence.words import proper_names, terms
+from deep_researcher.evidence.quoting import subject
+from deep_researcher.evidence.words import mentions, proper_names, terms
 
 Rank = Callable[[str, str], float | None]  # None when the ranking model can't tell or be had
 SECTIONS = 24
@@ -64,6 +65,25 @@ def on_the_subject(topic: str, passages: list[Passage]) -> list[Passage]:
     wanted = set(terms(" ".join(named)))
     pages = {p["url"] for p in passages if wanted and wanted & set(terms(with_site(p, named)))}
     return [passage for passage in passages if passage["url"] in pages] or passages
+
+
+def without_namesakes(question: str, passages: list[Passage]) -> list[Passage]:
+    """A page on the Korrin Lighthouse that never names Velmar is not about the Velmar Lighthouse.
+
+    The helper models can't tell, since all its other words fit.
+    """
+    named = proper_names(question)
+    kinds = {name.split()[-1] for name in named if " " in name}
+    telling = [word for name in named for word in name.split() if word not in kinds and terms(word)]
+
+    def is_namesake(title: str) -> bool:
+        own, _, kind = title.rpartition(" ")
+        return kind in kinds and not mentions(question, [own])
+
+    others = [passage for passage in passages if is_namesake(subject(passage))]
+    naming = {p["url"] for p in others if any(mentions(with_site(p, named), [w]) for w in telling)}
+    unrelated = {passage["url"] for passage in others} - naming
+    return [passage for passage in passages if passage["url"] not in unrelated]
 
 
 def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:

@@ -38,7 +38,8 @@ TOO_LARGE = re.compile(r"too large|too long|context.(length|size|window)|reduce 
 
 def complaint(error: BaseException | None) -> str:
     """All that the server said. OpenAI's client leaves much of it out of the error's text."""
-    return str(getattr(error, "body", None) or error)
+    body = str(getattr(error, "body", None) or "")
+    return str(error) if body in str(error) else f"{error} - {body}"
 
 
 @dataclass
@@ -161,9 +162,7 @@ class Chat:
             return f"{where} timed out. If it is only slow, raise MODEL_TIMEOUT."
         if provider and status in (401, 403):
             return f"{where} refused the key. Check {provider.keys[0].upper()}."
-        body = getattr(error, "body", None)
-        cause = f"{error} - {body}" if isinstance(body, str) else str(error)
-        cause = " ".join(cause.split()) or type(error).__name__
+        cause = " ".join(complaint(error).split()) or type(error).__name__
         if provider and (key := self.settings.secret(*provider.keys)):
             cause = cause.replace(key, "***")
         return f"{where} failed: {cause[:300].rstrip('.')}. Check its name and its server."

@@ -28,6 +28,7 @@ from deep_researcher.evidence.ranking import (
     on_the_subject,
     scored,
     tour,
+    without_namesakes,
 )
 from deep_researcher.evidence.words import holds
 from deep_researcher.nodes.collector import Collector
@@ -76,7 +77,9 @@ def choose(
         return [
             p | {"lead": lead} for p in scored([lead["rest"]], about, run.helpers.rank, LEAD_PAGES)
         ]
-    if not question["narrow"]:  # a heading ranks high, and says nothing
+    if question["narrow"]:
+        fresh = without_namesakes(wordings[-1], fresh)
+    else:  # a heading ranks high, and says nothing
         fresh = [p for p in fresh if p["text"] not in p["heading"]] or fresh
         fresh = on_the_subject(run.state["questions"][0]["wordings"][-1], fresh)
     size = 1 if question["narrow"] and not run.roomy else run.scale
