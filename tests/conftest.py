@@ -3,7 +3,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -56,6 +55,8 @@ def connections(monkeypatch):
     made, connect = [], socket.socket.connect
 
     def recording(self, address):
+        if self.family == socket.AF_UNIX:  # the process that commands are forked from
+            return connect(self, address)
         made.append(f"{address[0]}:{address[1]}")
         if address[0] != "127.0.0.1":
             raise OSError("the tests stay on loopback")
@@ -101,15 +102,6 @@ def strong(model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
     monkeypatch.setenv("CONTEXT_WINDOW", "128000")
     return model
-
-
-@pytest.fixture
-def command():
-    def run(*arguments, program=("-m", "deep_researcher")):
-        line = [sys.executable, *map(str, [*program, *arguments])]
-        return subprocess.run(line, input="", capture_output=True, encoding="utf-8", timeout=400)
-
-    return run
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import os
 import tempfile
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package anew
+os.environ["PYDANTIC_DISABLE_PLUGINS"] = "true"  # as the commands do
 NOWHERE = "http://127.0.0.1:9"
 EMPTY_HUB = tempfile.TemporaryDirectory()
 HUB = ("HF_HUB_OFFLINE", "HF_HOME", "HF_ENDPOINT", "HF_HUB_CACHE", "HF_ASSETS_CACHE")

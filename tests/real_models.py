@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from commands import started
 from offline import REAL_HUB
 from samples import FACT, QUESTION, WORKINGS
 
@@ -13,9 +14,9 @@ def real_hub(monkeypatch):
         monkeypatch.setenv(name, value) if value else monkeypatch.delenv(name, raising=False)
 
 
-def test_the_embedded_engine_and_the_helper_models(web, lighthouse, command):
+def test_the_embedded_engine_and_the_helper_models(web, lighthouse):
     web.page("Korrin Lighthouse", "The Korrin Lighthouse is 52 metres tall.")
-    done = command(QUESTION, "--json", "--model", "embedded:HuggingFaceTB/SmolLM2-135M-Instruct")
+    done = started(QUESTION, "--json", "--model", "embedded:HuggingFaceTB/SmolLM2-135M-Instruct")
     assert done.returncode == 0, done.stderr
     state = json.loads(done.stdout)
     assert "47" in state["answer"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import schemathesis
+from commands import forked
 from hypothesis import HealthCheck, given, settings
 from offline import NOWHERE
 from samples import FACT, QUESTION, TOPIC, picture
@@ -184,8 +185,8 @@ def test_no_other_site_can_drive_it(serve, headers):
     assert serve().get("/api/research", headers=headers).status_code == 403
 
 
-def test_any_other_address_needs_a_token(serve, command):
-    assert "API_TOKEN" in command("serve", "--host", "0.0.0.0").stderr
+def test_any_other_address_needs_a_token(serve):
+    assert "API_TOKEN" in forked("serve", "--host", "0.0.0.0").stderr
     api = serve(API_TOKEN="secret")
     sent = [{"Authorization": f"Bearer {word}", "Host": "lab.example"} for word in ("x", "secret")]
     assert [api.get("/api/research", headers=one).status_code for one in sent] == [401, 200]

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pytest
+from commands import forked, started
 from samples import FACT, QUESTION, warned
 
 from deep_researcher import environment, research
@@ -39,16 +40,16 @@ def test_entries_expire(tmp_path):
     assert store.get("page:old") is None
 
 
-def test_the_command_shows_and_clears_it(store, lighthouse, command):
+def test_the_command_shows_and_clears_it(store, lighthouse):
     research(QUESTION)
-    assert "page 1 entries" in " ".join(command("cache").stdout.split())
-    assert command("cache", "clear").returncode == 0
+    assert "page 1 entries" in " ".join(forked("cache").stdout.split())
+    assert forked("cache", "clear").returncode == 0
     assert store.sizes() == []
 
 
-def test_several_processes_share_it(lighthouse, command):
+def test_several_processes_share_it(lighthouse):
     with ThreadPoolExecutor(3) as pool:
-        runs = list(pool.map(command, [QUESTION] * 3))
+        runs = list(pool.map(forked, [QUESTION] * 3))
     assert all(FACT in run.stdout and "cache" not in run.stderr for run in runs)
 
 
@@ -67,9 +68,9 @@ def test_a_broken_cache_costs_a_warning(lighthouse, tmp_path, monkeypatch, fault
     assert warned(report, "cache is out of order")
 
 
-def test_processes_keep_one_pace_through_redis(redis, command, tmp_path, monkeypatch):
+def test_processes_keep_one_pace_through_redis(redis, tmp_path, monkeypatch):
     book = f"from {redis_store.__name__} import *; shared_turn({redis!r}, 'arxiv', 1000)"
-    assert command(program=["-c", book]).returncode == 0
+    assert started(program=["-c", book]).returncode == 0
     waits = []
     monkeypatch.setattr(pacing.asyncio, "sleep", mock.AsyncMock(side_effect=waits.append))
     for name in ("arxiv", "arxiv", "pubmed"):

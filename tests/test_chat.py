@@ -2,11 +2,10 @@
 
 import base64
 import io
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from commands import forked
 from PIL import Image
 from samples import FACT, QUESTION, WORKINGS, picture
 from servers import Reply, Said, copying, in_turn
@@ -96,9 +95,8 @@ def test_a_follow_up_is_answered_from_the_report_first(lighthouse, web):
 def test_he_is_resolved_after_a_restart(web):
     web.page("Velmar Lighthouse", "Hans Brandt built the Velmar Lighthouse.")
     web.page("Hans Brandt", "Hans Brandt was born in 1791.", "/hans")
-    line = [sys.executable, "-m", "deep_researcher", "chat"]
     for message in ("Who built the Velmar Lighthouse?", "When was he born?"):
-        done = subprocess.run(line, input=message, capture_output=True, encoding="utf-8")
+        done = forked("chat", typed=message)
     assert ("When was Hans Brandt born?" in done.stderr, "1791" in done.stdout) == (True, True)
 
 

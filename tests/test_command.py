@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from commands import forked, started
 from samples import CHECKOUT, FACT, QUESTION, TOPIC, WORKINGS
 from servers import Reply, in_turn
 
@@ -15,23 +16,23 @@ from deep_researcher import ResearchError, environment
 MAIN = [CHECKOUT / "main.py"]
 
 
-def test_a_pipe_gets_markdown_and_progress_goes_to_stderr(lighthouse, command):
-    done = command(QUESTION, "-o", "report.md")
+def test_a_pipe_gets_markdown_and_progress_goes_to_stderr(lighthouse):
+    done = started(QUESTION, "-o", "report.md")
     assert done.stdout.startswith(f"# {QUESTION}\n")
     assert done.stdout == Path("report.md").read_text("utf-8")
     assert done.stderr.splitlines()[0] == "Model: tiny (ollama). Search: searxng"
     assert all(words in done.stderr for words in ("Searching: ", "Read: ", "confidence 8/10"))
 
 
-def test_main_prints_json_and_has_an_example_topic(lighthouse, command):
-    assert json.loads(command(QUESTION, program=MAIN).stdout)["answer"] == FACT
+def test_main_prints_json_and_has_an_example_topic(lighthouse):
+    assert json.loads(started(QUESTION, program=MAIN).stdout)["answer"] == FACT
     example = environment.assignments(CHECKOUT)["example_topic"]
-    assert json.loads(command(program=MAIN).stdout)["research_topic"] == example
+    assert json.loads(started(program=MAIN).stdout)["research_topic"] == example
 
 
 @pytest.mark.parametrize("option", ["--help", "--depht"])
-def test_help_and_typos_load_nothing_slow(command, option):
-    imports = command(option, program=["-X", "importtime", "-m", "deep_researcher"]).stderr
+def test_help_and_typos_load_nothing_slow(option):
+    imports = started(option, program=["-X", "importtime", "-m", "deep_researcher"]).stderr
     assert "argparse" in imports
     assert "langgraph" not in imports
     assert "pydantic" not in imports
@@ -49,22 +50,22 @@ def test_help_and_typos_load_nothing_slow(command, option):
         (["x", "-o", "nowhere/report.md"], "Cannot write"),
     ],
 )
-def test_wrong_input_gets_one_line_and_exit_2(web, command, arguments, words):
-    done = command(*arguments)
+def test_wrong_input_gets_one_line_and_exit_2(web, arguments, words):
+    done = forked(*arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert words in done.stderr
     assert web.requests == []
 
 
-def test_exit_1_without_a_report(web, command):
-    web.routes["/search"] = Reply(status=500)
-    done = command(QUESTION)
+def test_exit_1_without_a_report(web):
+    web.routes["/search"] = Reply(status=404)
+    done = forked(QUESTION)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (1, "", False)
 
 
-def test_exit_3_with_a_report_cut_short(strong, lighthouse, command):
+def test_exit_3_with_a_report_cut_short(strong, lighthouse):
     strong.script = in_turn("{}", WORKINGS[0], Reply(status=404))
-    done = command(TOPIC)
+    done = forked(TOPIC)
     assert (done.returncode, WORKINGS[0] in done.stdout) == (3, True)
 
 
@@ -79,9 +80,9 @@ def test_ctrl_c(model, lighthouse):
     assert process.returncode == 130
 
 
-def test_a_page_cannot_drive_the_terminal(web, command):
+def test_a_page_cannot_drive_the_terminal(web):
     web.page("Velmar \x1b]0;owned\x07 [red]", f"{FACT} \x1b[2J", "/page")
-    done = command(QUESTION)
+    done = forked(QUESTION)
     assert FACT in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
 

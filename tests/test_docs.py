@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from commands import started
 from dotenv import dotenv_values
 from samples import CHECKOUT, FACT, QUESTION
 
@@ -70,7 +71,7 @@ def test_examples_run(example, lighthouse, capsys):
     assert FACT in capsys.readouterr().out
 
 
-def test_a_new_engine_and_provider(web, model, lighthouse, command, monkeypatch):
+def test_a_new_engine_and_provider(web, model, lighthouse, monkeypatch):
     package = shutil.copytree(CHECKOUT / "src/deep_researcher", Path("deep_researcher"))
     for example in examples("extending.md", "(?:python|diff)"):
         example = example.replace("https://handbook.example/find", f"{web.url}/search")
@@ -81,7 +82,7 @@ def test_a_new_engine_and_provider(web, model, lighthouse, command, monkeypatch)
             path.read_text("utf-8").replace(old, new) if old else "\n".join(lines), "utf-8"
         )
     monkeypatch.setenv("ACME_API_KEY", "acme-key")
-    assert FACT in command(QUESTION, "--provider", "acme", "--search", "handbook").stdout
+    assert FACT in started(QUESTION, "--provider", "acme", "--search", "handbook").stdout
     assert model.requests[-1].headers["Authorization"] == "Bearer acme-key"
 
 

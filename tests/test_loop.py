@@ -8,7 +8,7 @@ from samples import FACT, QUESTION, TOPIC, WORKINGS, cited_urls, passage, texts,
 from servers import Reply, copying, in_turn
 
 from deep_researcher import ResearchError, research
-from deep_researcher.evidence.ranking import scored
+from deep_researcher.evidence.ranking import scored, without_namesakes
 from deep_researcher.evidence.words import count_tokens
 
 UNANSWERED = json.dumps({"questions": ["Who painted the harbour crane?"]})
@@ -53,6 +53,15 @@ def test_nothing_relevant_gives_a_report_that_says_so(web, model):
 def test_a_namesakes_page_answers_only_if_it_names_the_subject(web, title, text, answers):
     web.page(title, text)
     assert bool(research(QUESTION).answer) == answers
+
+
+def test_a_relatives_page_is_no_namesakes():
+    pages = [
+        passage("Ilse Varnek is the daughter of Otto Varnek.", "Ilse Varnek"),
+        passage("His father was a miller.", "Otto Varnek", "https://b.org"),
+        passage("His father was a judge.", "Karl Varnek", "https://c.org"),
+    ]
+    assert without_namesakes("Who is the grandfather of Ilse Varnek?", pages) == pages[:2]
 
 
 def test_a_false_premise_gets_what_the_sources_say(web, model):

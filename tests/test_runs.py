@@ -12,6 +12,7 @@ from pathlib import Path
 
 import aiosqlite
 import pytest
+from commands import forked
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
@@ -70,23 +71,23 @@ def test_a_run_cancelled_in_mid_write_leaves_its_checkpoints_unlocked(monkeypatc
     assert late.exception() is None
 
 
-def test_list_show_export_and_delete(lighthouse, web, command):
-    report = command(QUESTION).stdout
-    name, *_, status, topic = command("runs").stdout.split(maxsplit=4)
+def test_list_show_export_and_delete(lighthouse, web):
+    report = forked(QUESTION).stdout
+    name, *_, status, topic = forked("runs").stdout.split(maxsplit=4)
     assert (status, topic) == ("finished", f"{QUESTION}\n")
     web.close()
-    assert command("runs", "show", name).stdout == report
-    assert "Velmar Lighthouse. (n.d.)" in command("export", name, "--style", "APA").stdout.replace(
+    assert forked("runs", "show", name).stdout == report
+    assert "Velmar Lighthouse. (n.d.)" in forked("export", name, "--style", "APA").stdout.replace(
         "*", ""
     )
-    command("export", name, "-o", "report.json")
+    forked("export", name, "-o", "report.json")
     assert json.loads(Path("report.json").read_text())["running_summary"] == report
-    command("runs", "delete", name)
+    forked("runs", "delete", name)
     assert list(settings().data_folder.glob("runs/*")) == []
-    assert command("export", name).returncode == 2
+    assert forked("export", name).returncode == 2
 
 
-def test_killed_in_loop_two(builder, web, model, command):
+def test_killed_in_loop_two(builder, web, model):
     model.script = in_turn(model.silence, copying)
     line = [sys.executable, "-m", "deep_researcher", TWO_HOPS, "--language", "de", "--fresh"]
     with subprocess.Popen(line) as process:
@@ -96,7 +97,7 @@ def test_killed_in_loop_two(builder, web, model, command):
         process.kill()
     assert statuses() == ["stopped"]
     requests = len(web.requests)
-    state = json.loads(command("resume", "--json").stdout)
+    state = json.loads(forked("resume", "--json").stdout)
     assert ("Korrin" in state["answer"], state["research_loop_count"]) == (True, 2)
     assert "## Quellen" in state["running_summary"]
     assert (len(web.requests), statuses()) == (requests, ["finished"])
@@ -121,10 +122,10 @@ def test_an_engine_that_dies_in_loop_two(builder, web):
 
 def test_a_run_that_failed_at_once_keeps_its_settings(lighthouse, web, monkeypatch):
     run = SavedRun.create(QUESTION, settings(citation_style="apa"))
-    web.routes["/search"] = in_turn(Reply(status=500), web.search)
+    web.routes["/search"] = in_turn(Reply(status=404), web.search)
     with pytest.raises(ResearchError):
         finish(run)
-    assert "answered 500" in run.record()["error"]
+    assert "answered 404" in run.record()["error"]
     monkeypatch.setenv("EXCLUDE_SITES", web.host)
     assert "(n.d.)" in finish(run)["running_summary"]
 
@@ -161,8 +162,7 @@ def test_the_plan_is_edited_before_any_search(lighthouse, web, model):
 
 
 def test_the_plan_is_edited_on_the_command_line(lighthouse, web):
-    line = [sys.executable, "-m", "deep_researcher", TOPIC, "--review-plan"]
-    done = subprocess.run(line, input=f"{QUESTION}\n", capture_output=True, text=True)
+    done = forked(TOPIC, "--review-plan", typed=f"{QUESTION}\n")
     assert (done.returncode, QUESTION in web.queries) == (0, True)
 
 
@@ -186,10 +186,10 @@ def test_a_full_disk_costs_a_warning(lighthouse, monkeypatch):
     assert sum("Cannot save the run" in event["text"] for event in events) == 1
 
 
-def test_a_home_that_cannot_be_written(lighthouse, command, monkeypatch):
+def test_a_home_that_cannot_be_written(lighthouse, monkeypatch):
     Path("file").touch()
     monkeypatch.setenv("DEEP_RESEARCHER_HOME", "file/home")
-    done = command(QUESTION)
+    done = forked(QUESTION)
     assert (done.returncode, FACT in done.stdout, "is not saved" in done.stderr) == (0, True, True)
 
 
@@ -200,11 +200,11 @@ def stored(web):
     return [SavedRun.named(name, settings()) for name in ("00000001", "00000002")]
 
 
-def test_format_1_opens(stored, builder, command):
+def test_format_1_opens(stored, builder):
     finished, killed = stored
     assert statuses() == ["stopped", "finished"]
     assert finished.report("apa")["answer"] == FACT
-    assert "Going on from: Hello" in command("chat", finished.id).stderr
+    assert "Going on from: Hello" in forked("chat", finished.id).stderr
     assert "Korrin" in finish(killed)["answer"]
     assert finish(finished, max_loops=2)["answer"] == FACT
 

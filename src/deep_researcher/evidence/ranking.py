@@ -80,10 +80,15 @@ def without_namesakes(question: str, passages: list[Passage]) -> list[Passage]:
         own, _, kind = title.rpartition(" ")
         return kind in kinds and not mentions(question, [own])
 
-    others = [passage for passage in passages if is_namesake(subject(passage))]
-    naming = {p["url"] for p in others if any(mentions(with_site(p, named), [w]) for w in telling)}
-    unrelated = {passage["url"] for passage in others} - naming
-    return [passage for passage in passages if passage["url"] not in unrelated]
+    titles = {p["url"]: subject(p) for p in passages if is_namesake(subject(p))}
+    # A relative's page may not name the subject, but then the subject's names the relative.
+    elsewhere = " ".join(p["text"] for p in passages if p["url"] not in titles)
+    related = {url for url, title in titles.items() if title in elsewhere} | {
+        p["url"]
+        for p in passages
+        if p["url"] in titles and any(mentions(with_site(p, named), [word]) for word in telling)
+    }
+    return [p for p in passages if p["url"] not in titles or p["url"] in related]
 
 
 def scored(wordings: list[str], passages: list[Passage], rank: Rank, most: int) -> list[Passage]:
