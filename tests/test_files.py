@@ -114,3 +114,21 @@ def test_another_file_keeps_its_own_answer_and_other_formats_are_named(folder):
     report = research("What is the notice period?", docs_path=folder / ".." / folder.name)
     assert cited_urls(report, "90 days") == {str(folder / "acme.txt")}
     assert (warned(report, "prices.xlsx"), warned(report, "photo.png")) == (True, False)
+
+
+def test_copies_of_a_file_crowd_out_no_other(folder):
+    for n in range(docs.PASSAGES):
+        (folder / f"copy {n}.txt").write_text("The Velmar Lighthouse is tall.")
+    (folder / "survey.txt").write_text(f"{FACT} It was measured from the rock, at low tide.")
+    assert cited_urls(research(QUESTION), FACT) == {str(folder / "survey.txt")}
+
+
+def test_in_a_large_folder_the_rarest_term_is_still_found(folder, monkeypatch):
+    monkeypatch.setattr(docs, "SCORED", 0)
+    for name, text in {
+        "a": FACT,
+        "b": "Any lighthouse is tall.",
+        "c": "A tall lighthouse.",
+    }.items():
+        (folder / f"{name}.txt").write_text(text)
+    assert [source["title"] for source in research(QUESTION).sources_gathered] == ["a"]

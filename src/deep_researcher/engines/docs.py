@@ -3,11 +3,13 @@
 import asyncio
 import hashlib
 import json
+import math
 import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
 from deep_researcher.engines.protocol import Hit
@@ -21,19 +23,10 @@ from deep_researcher.settings import Settings
 FORMAT = 1
 MAX_BYTES = 50_000_000
 PASSAGES = 60
+SCORED = 20_000  # passages for one query, unless even its rarest term has more
 # Documents that can't be read are named in a warning. Pictures, programs and the like are not.
-LOOKED_AT = {
-    *formats.TYPES,
-    ".doc",
-    ".odt",
-    ".rtf",
-    ".xls",
-    ".xlsx",
-    ".ods",
-    ".ppt",
-    ".pptx",
-    ".epub",
-}
+UNSUPPORTED = (".doc", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".epub")
+LOOKED_AT = (*formats.TYPES, *UNSUPPORTED)
 SPAN = 2**20  # a passage's rowid is its file's id times this, plus its position
 SCHEMA = """
 pragma journal_mode = wal;
@@ -55,19 +48,26 @@ def opened(settings: Settings) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(path, timeout=60))
 
 
-def files_in(root: Path, warn: Callable[[str], None]) -> Iterator[str]:
-    inside = os.path.join(root.resolve(), "")  # noqa: PTH118
-    if root.is_file():
-        yield str(root)
-    walk = os.walk(root, onerror=lambda error: warn(f"Skipped {error.filename}: {error.strerror}."))
-    for folder, folders, names in walk if root.is_dir() else ():
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = Path(folder, name)
-            if name.startswith((".", "~$")) or path.suffix.lower() not in LOOKED_AT:
-                continue
-            if path.is_file() and (not path.is_symlink() or str(path.resolve()).startswith(inside)):
-                yield str(path)
+def files_in(root: Path, warn: Callable[[str], None]) -> Iterator[tuple[str, os.stat_result]]:
+    """Every run lists them all, and pathlib would take five times as long."""
+
+    def walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            return warn(f"Skipped {folder}: {error.strerror}.")
+        for entry in (entry for entry in entries if not entry.name.startswith((".", "~$"))):
+            if entry.is_dir(follow_symlinks=False):
+                yield from walk(entry.path)
+            elif entry.name.lower().endswith(LOOKED_AT) and is_file_inside(entry):
+                yield entry.path, entry.stat()
+
+    def is_file_inside(entry: os.DirEntry[str]) -> bool:
+        if not entry.is_symlink():
+            return entry.is_file()
+        return Path(entry).is_file() and Path(entry).resolve().is_relative_to(root.resolve())
+
+    return iter([(str(root), root.stat())]) if root.is_file() else walk(str(root))
 
 
 def read(path: Path) -> Page:
@@ -122,10 +122,11 @@ def add(db: sqlite3.Connection, path: bytes, stamp: str) -> None:
 
 
 def update(settings: Settings, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
-    root, stamps = Path(str(settings.docs_path)), {}
-    for file in files_in(root, warn):
-        status = Path(file).stat()
-        stamps[os.fsencode(file)] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+    root = Path(str(settings.docs_path))
+    stamps = {
+        os.fsencode(file): f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+        for file, status in files_in(root, warn)
+    }
     with opened(settings) as db:
         db.executescript(SCHEMA)
         known = dict(db.execute("select path, stamp from file"))
@@ -138,7 +139,7 @@ def update(settings: Settings, say: Callable[[str], None], warn: Callable[[str],
                 say(f"Indexing files: {len(changed) - n:,} to go")
             add(db, path, stamps[path])
         losses = [row[0] for row in db.execute("select loss from file where loss != ''")]
-        readable = db.execute("select count(*) from file where page is not null").fetchone()[0]
+        readable = db.execute("select 1 from file where page is not null").fetchone()
     if not readable:
         suffixes = ", ".join(formats.TYPES)
         raise SettingsError(" ".join([f"{root} has no readable file ({suffixes}).", *losses[:3]]))
@@ -146,23 +147,42 @@ def update(settings: Settings, say: Callable[[str], None], warn: Callable[[str],
         warn(loss)
 
 
+def ranked(db: sqlite3.Connection, query: str) -> list[int]:
+    """Scoring is slow, so in a large folder only the passages with a rarer term are scored."""
+    count = "select count(*) from passage where passage match ?"
+    spread = {t: db.execute(count, (t,)).fetchone()[0] for t in map('"{}"'.format, terms(query))}
+    if not (wanted := sorted(filter(spread.get, spread), key=spread.__getitem__)):
+        return []
+    rarer = max(sum(total <= SCORED for total in accumulate(map(spread.__getitem__, wanted))), 1)
+    # The plus sign makes it one scan, not a search for each row.
+    best = """select rowid from passage where passage match ?
+        and +rowid in (select rowid from passage where passage match ?)
+        order by bm25(passage) limit ?"""
+    values = (" OR ".join(wanted), " OR ".join(wanted[:rarer]), 10 * PASSAGES)
+    return [row[0] for row in db.execute(best, values)]
+
+
+def openings(db: sqlite3.Connection) -> list[int]:
+    first = """select passage.rowid from (select id from file limit 10)
+        join passage on passage.rowid >= id * ?1 and passage.rowid < id * ?1 + 400"""
+    return [row[0] for row in db.execute(first, (SPAN,))]
+
+
 def matches(query: str, settings: Settings) -> list[Hit]:
-    """An empty query asks for the opening of each file."""
-    wanted = " OR ".join(f'"{term}"' for term in dict.fromkeys(terms(query)))
-    ranked = "select rowid, packed from passage where passage match ? order by rank limit ?"
-    openings = """select passage.rowid, packed from (select id from file limit 10)
-        join passage on passage.rowid >= id * ?1 and passage.rowid < id * ?1 + ?2"""
-    pages: dict[int, Page] = {}
+    """An empty query asks for the opening of each file. Copies of a file take up no places."""
+    pages: dict[tuple[int, ...], tuple[int, Page]] = {}
+    room = PASSAGES if terms(query) else math.inf
     with opened(settings) as db:
-        rows = (
-            db.execute(ranked, (wanted, PASSAGES)) if wanted else db.execute(openings, (SPAN, 400))
-        )
-        for rowid, packed in rows.fetchall():
-            if (number := rowid // SPAN) not in pages:
-                stored = db.execute("select page from file where id = ?", (number,)).fetchone()
-                pages[number] = json.loads(stored[0])
-            pages[number]["passages"].append(json.loads(zlib.decompress(packed)))
-    return [Hit(work=page["work"], snippet="", fetch="", page=page) for page in pages.values()]
+        for rowid in ranked(db, query) if terms(query) else openings(db):
+            stored = db.execute("select page from file where id = ?", (rowid // SPAN,)).fetchone()
+            page = json.loads(stored[0])
+            file, page = pages.setdefault((page["figures"], *page["sketch"]), (rowid // SPAN, page))
+            if file == rowid // SPAN:
+                row = db.execute("select packed from passage where rowid = ?", (rowid,)).fetchone()
+                page["passages"].append(json.loads(zlib.decompress(row[0])))
+                if not (room := room - 1):
+                    break
+    return [Hit(work=page["work"], snippet="", fetch="", page=page) for _, page in pages.values()]
 
 
 async def search(query: str, settings: Settings) -> list[Hit]:
