@@ -131,4 +131,4 @@ def test_in_a_large_folder_the_rarest_term_is_still_found(folder, monkeypatch):
         "c": "A tall lighthouse.",
     }.items():
         (folder / f"{name}.txt").write_text(text)
-    assert [source["title"] for source in research(QUESTION).sources_gathered] == ["a"]
+    assert [source["title"] for source in research(QUESTION).sources_gathered] == ["a.txt"]
