@@ -138,6 +138,6 @@ def serve(web, monkeypatch):
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            return stack.enter_context(httpx.Client(base_url=url, timeout=60))
+            return stack.enter_context(httpx.Client(base_url=url, timeout=60, verify=False))
 
         yield start

@@ -147,3 +147,8 @@ def test_sentences_are_verbatim_and_lose_nothing(pieces):
     found = sentences(text := "".join(pieces))
     assert all(sentence in text for sentence in found)
     assert "".join("".join(found).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("bullet", "•▪➤")
+def test_a_list_item_has_sentences_too(bullet):
+    assert sentences(f"{bullet} It is old. It is tall.") == [f"{bullet} It is old.", "It is tall."]

@@ -132,3 +132,14 @@ def test_in_a_large_folder_the_rarest_term_is_still_found(folder, monkeypatch):
     }.items():
         (folder / f"{name}.txt").write_text(text)
     assert [source["title"] for source in research(QUESTION).sources_gathered] == ["a.txt"]
+
+
+def test_a_summary_covers_every_file_and_says_nothing_of_all_from_one(folder, model):
+    subjects = {"lens": 12, "crane": 12, "ferry": 1}
+    for name, count in subjects.items():
+        lines = [f"The {name} was mended in {1900 + n} by its keeper." for n in range(count)]
+        (folder / f"{name}.md").write_text("".join(f"# Summary {s[-19:-15]}\n{s}\n" for s in lines))
+    model.script = "These papers say that the lens was mended in 1900 by its keeper."
+    report = research("Summarise these papers")
+    assert [source["cited"] for source in report.sources_gathered] == [True] * 3
+    assert not any("papers" in text for text in texts(report))

@@ -22,6 +22,7 @@ from deep_researcher.evidence.topic import addresses
 from deep_researcher.evidence.words import (
     FUNCTION_WORDS,
     coverage,
+    holds,
     mentions,
     names,
     numbers,
@@ -60,6 +61,12 @@ class Checker:
     def is_grounded(self, text: str) -> bool:
         return is_grounded(text, self.everything)
 
+    def speaks_for_all(self, text: str) -> bool:
+        """A small model says of "these papers" what it has read in one of them."""
+        sources = " ".join(passage["text"] for passage in self.passages)
+        groups = () if self.may_infer else re.findall(r"(?i)\bthese \w+", self.question)
+        return any(holds(text, group) and not holds(sources, group) for group in groups)
+
     def sentence(self, written: str) -> Finding | None:
         text, tagged = without_tags(written), self.tagged(written)
         copied, _, rest = text.partition(": ")
@@ -71,7 +78,7 @@ class Checker:
             text = "" if REFERS_BACK.match(rest) else rest
         invented = any(address not in self.everything for address in addresses(text))
         unfit = ABOUT_THE_PROMPT.search(text) or INSTRUCTS.search(text) or text.endswith(("?", ":"))
-        if invented or unfit or not terms(text):
+        if invented or unfit or self.speaks_for_all(text) or not terms(text):
             return None
         if "inferred" in "".join(TAG.findall(written)).lower():
             return self.inferred(text, tagged)

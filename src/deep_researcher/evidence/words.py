@@ -16,6 +16,7 @@ LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])"  # Indic vowel signs are not \
 NUMBER = r"\d+(?:[.,^]\d+)*"
 TOKEN = re.compile(rf"[{UNSPACED}]+|{NUMBER}(?!{LETTER})|{LETTER}+")
 DOTTED = re.compile(r"(?<=[a-z_)]{2})\.(?=[A-Z]\w|_)")  # asyncio.Task, which is not two sentences
+BULLET = re.compile("[•⁃⁌⁍■-➿]")
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 NAME_LINKS = frozenset(
     {"of", "the", "de", "del", "da", "di", "du", "la", "le", "van", "von", "der"}
@@ -148,8 +149,9 @@ def sentences(text: str) -> list[str]:
     """Each is a verbatim piece of the text. A line break always ends one."""
     found = []
     for line in text.splitlines():
-        # The splitter crashes on some spaces beyond ASCII, so it is given a copy of equal length.
-        start, copy = 0, DOTTED.sub("_", re.sub(r"[^\S ]", " ", line))
+        # The splitter crashes on some spaces beyond ASCII, and never splits after a bullet.
+        # So it is given a copy of equal length.
+        start, copy = 0, DOTTED.sub("_", BULLET.sub("-", re.sub(r"[^\S ]", " ", line)))
         for piece in sentencex.segment("en", copy):
             found.append(line[start : (start := start + len(piece))].strip())
     return list(filter(None, found))

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, Truncation
 
 from deep_researcher.llm import hub
 
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MAX_TOKENS = 384
 MAX_ANSWER_TOKENS = 16
 
@@ -24,11 +25,11 @@ class Encoder:
     @classmethod
     def obtain(cls, say: hub.Say) -> Path:
         def build(draft: Path) -> None:
-            from deep_researcher.llm.to_onnx import convert
+            config, tokenizer, weights = (hub.download(cls.repo, name, say) for name in FILES)
+            from deep_researcher.llm.to_onnx import convert  # slow, and of no use offline
 
-            config = hub.download(cls.repo, "config.json", say)
-            shutil.copy(hub.download(cls.repo, "tokenizer.json", say), draft / "tokenizer.json")
-            convert(hub.download(cls.repo, "model.safetensors", say), config, draft / "model.onnx")
+            shutil.copy(tokenizer, draft / "tokenizer.json")
+            convert(weights, config, draft / "model.onnx")
 
         return hub.build_once(cls.folder(), build)
 

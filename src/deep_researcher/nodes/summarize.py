@@ -16,7 +16,7 @@ from deep_researcher.evidence.ledger import (
 )
 from deep_researcher.evidence.quoting import REFERS_BACK, quoted, repeats, stands_alone, statements
 from deep_researcher.evidence.ranking import best_first, overlap
-from deep_researcher.evidence.topic import outline
+from deep_researcher.evidence.topic import asks_for_summary, outline
 from deep_researcher.evidence.words import coverage, terms
 from deep_researcher.nodes import one_fact
 from deep_researcher.nodes.notes import RULES, in_language, write
@@ -47,9 +47,10 @@ def is_section(question: Question, run: Run) -> bool:
 
 def best_sentences(question: Question, passages: list[Passage], run: Run) -> list[Finding]:
     """Each section's best sentence comes before any section's second, so that more is covered."""
-    asked, found = question["wordings"][0], []
+    summary, found = asks_for_summary(run.state["brief"]["question"]), []
     taken: Counter[tuple[str, str]] = Counter()
     for passage in (passage for passage in passages if "code" not in passage):
+        asked = passage["title"] if summary else question["wordings"][0]
         scores, whole = {}, list(filter(stands_alone, statements(passage)))
         named = [s for s in whole if is_section(question, run) and coverage(question["text"], s)]
         for n, sentence in enumerate(named or whole):
@@ -60,7 +61,7 @@ def best_sentences(question: Question, passages: list[Passage], run: Run) -> lis
                     2 if "opens" in passage else 0.5
                 )
         for sentence in sorted(scores, key=lambda sentence: -scores[sentence])[:2]:
-            if "opens" in passage or scores[sentence] > RELEVANT:
+            if summary or "opens" in passage or scores[sentence] > RELEVANT:
                 weight = (passage["score"] + max(scores[sentence], 0)) / 2
                 section = passage["url"], passage["heading"]
                 heading = label(passage).rpartition(" - ")[2] * ("opens" in passage)
@@ -101,6 +102,7 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
             130,
         )
     written, refused = [], False
+    every_source = run.settings.min_sources or asks_for_summary(run.state["brief"]["question"])
     if shown:
         parts, draft = await write(
             before, shown, f"Question: {question['wordings'][0]}", limit, run
@@ -115,7 +117,7 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
         )
     own = (
         []
-        if refused or (run.roomy and written and not run.settings.min_sources)
+        if refused or (run.roomy and written and not every_source)
         else await asyncio.to_thread(best_sentences, question, new, run)
     )
     added: list[Finding] = []
@@ -126,7 +128,7 @@ async def cover(question: Question, questions: list[Question], run: Run) -> None
         requoted = finding not in written and any(
             finding["quotes"][0] in f["quotes"] for f in others
         )
-        widens = run.settings.min_sources and not cited_by([finding]) <= cited_by(others)
+        widens = every_source and not cited_by([finding]) <= cited_by(others)
         if (len(added) < wanted or widens) and not (requoted or repeats(finding, others)):
             added.append(finding)
     question["findings"] += added

@@ -4,6 +4,8 @@ import asyncio
 import sqlite3
 from contextlib import aclosing
 from copy import deepcopy
+from itertools import groupby
+from operator import itemgetter
 
 from deep_researcher.engines import docs
 from deep_researcher.engines.protocol import Hit, web_hit
@@ -66,7 +68,9 @@ def choose(
     had = {(p["url"], p["text"]) for p in question["passages"] if p.get("lead") == lead}
     fresh = [p for p in passages if (p["url"], p["text"]) not in had]
     if topic.asks_for_summary(run.state["brief"]["question"]):
-        return central(fresh)[: KEPT * run.scale]
+        documents = [[*own] for _, own in groupby(fresh, itemgetter("url"))]
+        ranked = [passage for own in documents for passage in central(own)]
+        return broadest_first(ranked, set())[: max(KEPT * run.scale, 2 * len(documents))]
     if lead:
         elsewhere = [p for p in fresh if p["text"] not in lead["context"]]
         about = [
