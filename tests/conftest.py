@@ -15,9 +15,6 @@ from offline import NOWHERE
 from samples import FACT, WORKINGS
 from servers import Model, Server, Web, unused_port, wait_for_port
 
-from deep_researcher.engines import searcher
-from deep_researcher.reading import pacing
-from deep_researcher.server.app import create_app
 from deep_researcher.settings import Settings
 
 TRACERS = ("LANGSMITH", "LANGCHAIN", "LOGFIRE", "OTEL_")
@@ -45,8 +42,8 @@ def isolated(monkeypatch, tmp_path):
             monkeypatch.setenv(name.upper(), NOWHERE)
     monkeypatch.setenv("DEEP_RESEARCHER_HOME", str(tmp_path / ".home"))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(searcher, "BACKOFF", 0)
-    monkeypatch.setattr(pacing, "NEXT_TURN", NoWaiting())
+    monkeypatch.setattr("deep_researcher.engines.searcher.BACKOFF", 0)
+    monkeypatch.setattr("deep_researcher.reading.pacing.NEXT_TURN", NoWaiting())
 
 
 @pytest.fixture(autouse=True)
@@ -124,6 +121,8 @@ def redis(free_port, monkeypatch):
 @pytest.fixture
 def serve(web, monkeypatch):
     """Starts the app with some more variables set, and gives a client for it."""
+    from deep_researcher.server.app import create_app  # xdist's main process need not wait for it
+
     with ExitStack() as stack:
 
         def start(**variables):
