@@ -4,9 +4,11 @@ Imported before Hugging Face's client, which reads its variables only once.
 """
 
 import os
+import sys
 import tempfile
 
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package anew
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process would compile everything anew
+sys.dont_write_bytecode = False
 os.environ["PYDANTIC_DISABLE_PLUGINS"] = "true"  # as the commands do
 NOWHERE = "http://127.0.0.1:9"
 EMPTY_HUB = tempfile.TemporaryDirectory()

@@ -37,6 +37,7 @@ def run(checkout: Path | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # by default, collecting slows the imports
+    sys.dont_write_bytecode = False  # or each start would compile thousands of files anew
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # Logfire's is slow to load
     arguments = sys.argv[1:]
     command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "research"
