@@ -7,7 +7,7 @@ from samples import passage
 
 from deep_researcher.evidence.checker import Checker
 from deep_researcher.evidence.drafts import Draft
-from deep_researcher.evidence.passages import Block, Document, cut
+from deep_researcher.evidence.passages import PASSAGE_BYTES, Block, Document, cut
 from deep_researcher.evidence.support import support
 from deep_researcher.evidence.words import sentences
 
@@ -152,3 +152,9 @@ def test_sentences_are_verbatim_and_lose_nothing(pieces):
 @pytest.mark.parametrize("bullet", "•▪➤")
 def test_a_list_item_has_sentences_too(bullet):
     assert sentences(f"{bullet} It is old. It is tall.") == [f"{bullet} It is old.", "It is tall."]
+
+
+def test_a_block_just_over_the_limit_gains_no_line_break():
+    parts = [f"It is {'o' * (PASSAGE_BYTES - 20)}ld.", "It is tall."]
+    passages = cut(Document({"url": "u", "title": "t", "kind": "web"}, [Block(" ".join(parts))]))
+    assert [one["text"] for one in passages] == parts

@@ -57,8 +57,8 @@ def cut(document: Document) -> list[Passage]:
     passages: list[Passage] = []
     for block in document.blocks:
         heading = block.heading[:200]
-        for text in filter(None, pieces(block)):
-            last = passages[-1] if passages else None
+        for n, text in enumerate(filter(None, pieces(block))):
+            last = passages[-1] if passages and not n else None  # a line break only joins blocks
             if (
                 last
                 and not (block.code or "code" in last)
