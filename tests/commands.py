@@ -35,5 +35,7 @@ def forked(*arguments, typed=""):
         process = FORKS.Process(target=child, args=(arguments, typed, dict(os.environ), outputs))
         process.start()
         process.join(400)
+        process.kill()
+        assert process.exitcode is not None, "the command hung"
         texts = (path.read_text("utf-8") for path in outputs)
         return subprocess.CompletedProcess(arguments, process.exitcode, *texts)

@@ -107,6 +107,7 @@ def test_a_paragraph_reads_well_after_the_check(written, shown):
 def test_a_sentence_that_ends_in_its_negation_supports_itself():
     claim = "The archive does not."
     assert support(claim, [passage(f"Shops lend. {claim}")], unsure)
+    assert not support(claim, [passage("The archive lends, but the shop does not.")], gullible)
 
 
 FRAGMENTS = [
@@ -158,3 +159,17 @@ def test_a_block_just_over_the_limit_gains_no_line_break():
     parts = [f"It is {'o' * (PASSAGE_BYTES - 20)}ld.", "It is tall."]
     passages = cut(Document({"url": "u", "title": "t", "kind": "web"}, [Block(" ".join(parts))]))
     assert [one["text"] for one in passages] == parts
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Page - Limits: The limit is 260 letters.", "The limit is 260 letters."),
+        ("Old limits: The limit is 260 letters.", "Old limits: The limit is 260 letters."),
+        ("The limit is 260 letters these days.", "The limit is 260 letters these days."),
+    ],
+)
+def test_a_copied_label_goes_and_a_qualifier_stays(written, kept):
+    source = passage("The limit is 260 letters.") | {"heading": "Old limits"}
+    checker = Checker([source], gullible, "What is the limit these days?", "en", False)
+    assert checker.sentence(written)["text"] == kept

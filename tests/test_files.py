@@ -6,6 +6,7 @@ from samples import FACT, QUESTION, cited_urls, pdf, texts, warned
 
 from deep_researcher import ResearchError, research
 from deep_researcher.engines import docs
+from deep_researcher.reading import index
 
 
 @pytest.fixture
@@ -81,8 +82,8 @@ def test_only_changed_files_are_read_again(folder, monkeypatch):
     }.items():
         (folder / name).write_text(text)
     research(QUESTION)
-    seen, read = [], docs.read
-    monkeypatch.setattr(docs, "read", lambda path: seen.append(path.name) or read(path))
+    seen, read = [], index.read
+    monkeypatch.setattr(index, "read", lambda path: seen.append(path.name) or read(path))
     (folder / "a.txt").write_text(FACT.replace("47", "52"))
     (folder / "c.txt").unlink()
     report = research(QUESTION)
@@ -143,3 +144,11 @@ def test_a_summary_covers_every_file_and_says_nothing_of_all_from_one(folder, mo
     report = research("Summarise these papers")
     assert [source["cited"] for source in report.sources_gathered] == [True] * 3
     assert not any("papers" in text for text in texts(report))
+
+
+def test_a_summary_takes_the_first_readable_files_and_says_so(folder):
+    for n in range(docs.SUMMARISED + 1):
+        (folder / f"a{n}.xlsx").write_text("x")
+        (folder / f"b{n}.txt").write_text(f"The keeper mended the lens {n} times.")
+    report = research("Summarise these files")
+    assert (len(report.sources_gathered), warned(report, "at most 10 files")) == (10, True)

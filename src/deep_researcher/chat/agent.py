@@ -2,15 +2,14 @@
 
 import asyncio
 from datetime import date
-from itertools import zip_longest
 from typing import Any
 
 from deep_researcher.chat.clock import time_in
 from deep_researcher.chat.conversation import Turn
 from deep_researcher.chat.exchange import Exchange
 from deep_researcher.evidence.checker import TAG
-from deep_researcher.evidence.ledger import Part, Passage
-from deep_researcher.evidence.ranking import scored
+from deep_researcher.evidence.ledger import Part, Passage, without_repeats
+from deep_researcher.evidence.ranking import in_turn, scored
 from deep_researcher.evidence.words import count_tokens
 from deep_researcher.nodes.generate_query import strings
 from deep_researcher.nodes.notes import RULES, write
@@ -92,8 +91,7 @@ async def converse(exchange: Exchange) -> Turn:
         if queries:
             searched += queries[:SEARCHES]
             found = await exchange.search(queries[:SEARCHES])
-            newest = filter(None, (passage for row in zip_longest(*found) for passage in row))
-            passages = list({p["url"] + p["text"]: p for p in [*newest, *passages]}.values())
+            passages = without_repeats(in_turn(found) + passages)
     run.chat.tools = []
     sourced = searched or TAG.search(draft.text)
     if draft.kept and (sourced or not draft.dropped):

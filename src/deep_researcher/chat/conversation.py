@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing_extensions import TypedDict
 
 from deep_researcher.errors import NotFoundError
-from deep_researcher.evidence.ledger import Page, Passage, Source
+from deep_researcher.evidence.ledger import Page, Passage, Source, without_repeats
 from deep_researcher.evidence.words import count_tokens
 from deep_researcher.runs import storage
 from deep_researcher.runs.saved import Result, SavedRun, conversation_path
@@ -63,9 +63,9 @@ class Conversation:
 
     def evidence(self) -> tuple[list[Passage], dict[str, Source]]:
         results = [turn["result"] for turn in self.recent if turn["result"]]
-        passages = {(p["url"], p["text"]): p for result in results for p in result["passages"]}
+        passages = without_repeats(p for result in results for p in result["passages"])
         sources = {url: one for result in results for url, one in result["sources"].items()}
-        return list(passages.values()), sources
+        return passages, sources
 
 
 def as_pages(passages: list[Passage], sources: dict[str, Source]) -> list[Page]:

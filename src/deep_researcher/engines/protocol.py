@@ -94,7 +94,7 @@ def check_status(status: int, refusal: str, wait: float = 0) -> None:
             f"it is limiting requests ({status}). Wait, or add another engine", wait
         )
     if status in (500, 502, 504):
-        raise ThrottledError(f"it answered {status}", wait)
+        raise ThrottledError(f"it answered {status}. Try later, or add another engine", wait)
     if status in (401, 402, 403):
         raise RefusedError(f"it answered {status}. {refusal}")
     if status != 200:

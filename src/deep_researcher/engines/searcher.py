@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from urllib.parse import urlsplit
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
@@ -15,6 +14,7 @@ from deep_researcher.engines.protocol import Engine, Hit
 from deep_researcher.errors import RefusedError, SearchError, SettingsError, ThrottledError
 from deep_researcher.evidence.copies import same_work
 from deep_researcher.evidence.ledger import Work
+from deep_researcher.evidence.ranking import in_turn
 from deep_researcher.network import without_login
 from deep_researcher.reading.cache import Cache
 from deep_researcher.settings import Settings
@@ -46,7 +46,7 @@ def is_wanted(work: Work, settings: Settings) -> bool:
 def merged(rankings: list[list[Hit]]) -> list[Hit]:
     """Each engine's best first. Records of one work become one hit, with what each of them knew."""
     hits: list[Hit] = []
-    for hit in filter(None, (hit for row in zip_longest(*rankings) for hit in row)):
+    for hit in in_turn(rankings):
         if not (same := next((old for old in hits if same_work(old["work"], hit["work"])), None)):
             hits.append(hit)
             continue

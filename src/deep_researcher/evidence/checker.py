@@ -18,7 +18,7 @@ from deep_researcher.evidence.quoting import (
     without_site,
 )
 from deep_researcher.evidence.support import Judge, support
-from deep_researcher.evidence.topic import addresses
+from deep_researcher.evidence.topic import addresses, asks_for_summary
 from deep_researcher.evidence.words import (
     FUNCTION_WORDS,
     coverage,
@@ -64,16 +64,16 @@ class Checker:
     def speaks_for_all(self, text: str) -> bool:
         """A small model says of "these papers" what it has read in one of them."""
         sources = " ".join(passage["text"] for passage in self.passages)
-        groups = () if self.may_infer else re.findall(r"(?i)\bthese \w+", self.question)
-        return any(holds(text, group) and not holds(sources, group) for group in groups)
+        groups = () if self.may_infer else re.findall(r"(?i)\bthese \w+s\b", self.question)
+        return any(
+            holds(text, group) and not holds(sources, group)
+            for group in filter(asks_for_summary, groups)
+        )
 
     def sentence(self, written: str) -> Finding | None:
         text, tagged = without_tags(written), self.tagged(written)
         copied, _, rest = text.partition(": ")
-        labels = (label(without_site(passage)) for passage in self.passages)
-        if rest and any(
-            coverage(copied, one) == 1 and coverage(one, copied) > 0.5 for one in labels
-        ):
+        if rest and any(is_label(copied, passage) for passage in self.passages):
             # A small model copies a note whole: its label, and a "This" that points at nothing.
             text = "" if REFERS_BACK.match(rest) else rest
         invented = any(address not in self.everything for address in addresses(text))
@@ -147,6 +147,12 @@ class Checker:
         ):
             return resting_on(text, "unchecked", [likeliest])
         return None
+
+
+def is_label(text: str, passage: Passage) -> bool:
+    """Perhaps with a heading left out."""
+    whole = label(without_site(passage))
+    return coverage(text, whole) == 1 and (" - " in text or coverage(whole, text) == 1)
 
 
 def without_tags(text: str) -> str:

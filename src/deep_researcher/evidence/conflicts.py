@@ -71,7 +71,13 @@ def negated(text: str) -> list[list[str]]:
     ]
 
 
+def is_same(claim: str, evidence: str) -> bool:
+    return fold(claim).rstrip(".") == fold(evidence).rstrip(".")
+
+
 def flips_negation(claim: str, evidence: str) -> bool:
+    if is_same(claim, evidence):
+        return False
     ours, theirs = negated(claim), negated(evidence)
     said, stated = set(terms(claim)), terms(evidence)
     denied_by_us, denied_by_them = (
@@ -87,9 +93,7 @@ def flips_negation(claim: str, evidence: str) -> bool:
     added = [
         scope
         for scope in ours
-        if scope not in theirs
-        and not denied_by_them.intersection(scope)
-        and set(scope[:1]).issubset(stated)
+        if not denied_by_them.intersection(scope) and set(scope[:1]).issubset(stated)
     ]
     return bool(ours and (not theirs or added)) or any(
         not ours or (len(ours) < len(dropped) and not denied_by_us.intersection(scope))
@@ -157,7 +161,5 @@ def replaced(claim: str, evidence: str) -> list[tuple[str, str]]:
 
 
 def conflicts(claim: str, evidence: str) -> bool:
-    if fold(claim).rstrip(".") == fold(evidence).rstrip("."):
-        return False
     checks = (turns_round, changes_unit, replaced)
-    return any(check(claim, evidence) for check in checks)
+    return not is_same(claim, evidence) and any(check(claim, evidence) for check in checks)

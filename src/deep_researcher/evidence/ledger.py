@@ -1,6 +1,7 @@
 """What a run knows. Plain dictionaries, so that any checkpointer or client can carry them."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -177,3 +178,7 @@ def label(passage: Passage) -> str:
     pieces = [passage["title"], *passage["heading"].split(" - ")]
     title, *headings = (re.sub(r"^(\d+\.)+\s", "", piece) for piece in pieces)
     return " - ".join([title, *(heading for heading in headings if heading not in title)])
+
+
+def without_repeats(passages: Iterable[Passage]) -> list[Passage]:
+    return list({(passage["url"], passage["text"]): passage for passage in passages}.values())

@@ -5,12 +5,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import zip_longest
+from typing import TypeVar
 
 from deep_researcher.evidence.ledger import Passage, in_context
 from deep_researcher.evidence.quoting import subject
 from deep_researcher.evidence.words import mentions, proper_names, terms
 
 Rank = Callable[[str, str], float | None]  # None when the ranking model can't tell or be had
+T = TypeVar("T")
 SECTIONS = 24
 ENOUGH_TERMS = 8  # no one passage has all the terms of a long question
 
@@ -37,6 +40,11 @@ def overlap(question: str, text: str) -> float:
 
 def best_first(passages: list[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda passage: -passage["score"])
+
+
+def in_turn(rankings: list[list[T]]) -> list[T]:
+    """The first of each, then the second of each, and so on."""
+    return [item for row in zip_longest(*rankings) for item in row if item]
 
 
 def broadest_first(passages: list[Passage], used: set[str]) -> list[Passage]:

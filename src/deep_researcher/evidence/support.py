@@ -28,7 +28,7 @@ Judge = Callable[[str, str], float | None]  # None when the entailment model can
 CLAUSE_END = re.compile(
     r"; |: |,? (?:but|while|whereas) |, (?:and|so|which|although|though|because) |[；]"
 )
-REFERS_BACK = re.compile(
+LEANS_ON_EARLIER = re.compile(
     r"(?i)^(?:[^,]{0,60}, )?(?:he|she|it|they|this|these|his|her|its|their|the [a-z]+)\b"
 )
 MAX_SENTENCES = 3
@@ -98,7 +98,7 @@ def backing(claim: str, passage: Passage, others: Sequence[Passage], judge: Judg
         return []
     main, ordered = chosen[0], sorted(chosen, key=passage["text"].find)
     evidence = f"{label(passage)}: {' '.join(ordered)}"
-    earlier = passage["text"].partition(main)[0] if REFERS_BACK.match(main) else ""
+    earlier = passage["text"].partition(main)[0] if LEANS_ON_EARLIER.match(main) else ""
     named = proper_names(claim, " ".join(other["text"] for other in others))
     shared = coverage(claim, f"{evidence} {' '.join(name for name in names(earlier))}")
     if (

@@ -2,11 +2,17 @@
 
 import asyncio
 from datetime import date
-from itertools import zip_longest
 
 from deep_researcher.evidence import topic
-from deep_researcher.evidence.ledger import Part, Passage, Question, is_answered, is_disputed
-from deep_researcher.evidence.ranking import best_first
+from deep_researcher.evidence.ledger import (
+    Part,
+    Passage,
+    Question,
+    is_answered,
+    is_disputed,
+    without_repeats,
+)
+from deep_researcher.evidence.ranking import best_first, in_turn
 from deep_researcher.nodes.notes import RULES, in_language, write
 from deep_researcher.nodes.reflect_on_gaps import rests_on_one_site
 from deep_researcher.nodes.run import Run
@@ -50,8 +56,7 @@ def evidence(questions: list[Question], most: int) -> list[Passage]:
         rankings.append(
             sorted(ranked, key=lambda p: not any(quote in p["text"] for quote in quotes))
         )
-    in_turn = filter(None, (passage for row in zip_longest(*rankings) for passage in row))
-    return list({passage["url"] + passage["text"]: passage for passage in in_turn}.values())[:most]
+    return without_repeats(in_turn(rankings))[:most]
 
 
 async def written_by_model(state: State, run: Run) -> list[Part]:

@@ -4,7 +4,15 @@ import asyncio
 
 from deep_researcher.evidence.answers import Candidate, candidates, could_answer
 from deep_researcher.evidence.leads import lead_queries
-from deep_researcher.evidence.ledger import Answer, Finding, Passage, Question, cited_by, spoken
+from deep_researcher.evidence.ledger import (
+    Answer,
+    Finding,
+    Passage,
+    Question,
+    cited_by,
+    spoken,
+    without_repeats,
+)
 from deep_researcher.evidence.ranking import best_first
 from deep_researcher.evidence.support import support
 from deep_researcher.evidence.words import coverage
@@ -93,7 +101,7 @@ async def small_answer(question: Question, ranked: list[Candidate], run: Run) ->
 async def roomy_answer(question: Question, ranked: list[Candidate], run: Run) -> Answer | None:
     likeliest = [candidate.passage for candidate in ranked]
     others = [passage for passage in best_first(question["passages"]) if passage not in likeliest]
-    passages = list({p["url"] + p["text"]: p for p in likeliest + others}.values())[: 8 * run.scale]
+    passages = without_repeats(likeliest + others)[: 8 * run.scale]
     before = PROMPT.format(language=in_language(run), rules=RULES)
     _, draft = await write(before, passages, f"Question: {question['text']}", 400, run)
     if not draft.kept:

@@ -4,8 +4,6 @@ import asyncio
 import sqlite3
 from contextlib import aclosing
 from copy import deepcopy
-from itertools import groupby
-from operator import itemgetter
 
 from deep_researcher.engines import docs
 from deep_researcher.engines.protocol import Hit, web_hit
@@ -18,31 +16,15 @@ from deep_researcher.evidence.ledger import (
     Passage,
     Query,
     Question,
-    Source,
-    cited_by,
-    in_context,
 )
-from deep_researcher.evidence.passages import by_row
-from deep_researcher.evidence.ranking import (
-    best_first,
-    broadest_first,
-    central,
-    on_the_subject,
-    scored,
-    tour,
-    without_namesakes,
-)
-from deep_researcher.evidence.words import holds
+from deep_researcher.nodes.choosing import add_sections, choose
 from deep_researcher.nodes.collector import Collector
 from deep_researcher.nodes.review import reviewed
 from deep_researcher.nodes.run import Run
+from deep_researcher.reading import index
 from deep_researcher.state import Loop, State, Update
 
 PAGES, LEAD_PAGES = 10, 3  # read for one query
-SHORTLIST = {True: 20, False: 30}  # passages that the ranking model sees, for narrow and broad
-KEPT = 8
-FLOOR = -6.0  # log-odds below which a passage is not worth keeping, where there are many
-NEWEST = 6.0
 
 
 def worth_reading(hits: list[Hit], query: Query, run: Run) -> list[Hit]:
@@ -53,75 +35,12 @@ def worth_reading(hits: list[Hit], query: Query, run: Run) -> list[Hit]:
     return hits if hits and "page" in hits[0] else hits[: max(PAGES, run.settings.min_sources or 0)]
 
 
-def preference(passage: Passage, sources: dict[str, Source], newest: str) -> float:
-    """Reliable sources, such as the makers' own, come first, and for "the latest" the newest."""
-    source = sources[passage["url"]]
-    return 5 * (source["reliability"] - 0.6) + NEWEST * (source.get("published") == newest)
-
-
-def choose(
-    question: Question, query: Query, passages: list[Passage], sources: dict[str, Source], run: Run
-) -> list[Passage]:
-    lead, wordings = query.get("lead"), question["wordings"]
-    if question["narrow"] and not run.roomy:
-        passages = [row for passage in passages for row in by_row(passage)]
-    had = {(p["url"], p["text"]) for p in question["passages"] if p.get("lead") == lead}
-    fresh = [p for p in passages if (p["url"], p["text"]) not in had]
-    if topic.asks_for_summary(run.state["brief"]["question"]):
-        documents = [[*own] for _, own in groupby(fresh, itemgetter("url"))]
-        ranked = [passage for own in documents for passage in central(own)]
-        return broadest_first(ranked, set())[: max(KEPT * run.scale, 2 * len(documents))]
-    if lead:
-        elsewhere = [p for p in fresh if p["text"] not in lead["context"]]
-        about = [
-            p
-            for p in elsewhere
-            if is_about(lead["name"], p["title"]) or holds(p["text"], lead["name"])
-        ]
-        return [
-            p | {"lead": lead} for p in scored([lead["rest"]], about, run.helpers.rank, LEAD_PAGES)
-        ]
-    if question["narrow"]:
-        fresh = without_namesakes(wordings[-1], fresh)
-    else:  # a heading ranks high, and says nothing
-        fresh = [p for p in fresh if p["text"] not in p["heading"]] or fresh
-        fresh = on_the_subject(run.state["questions"][0]["wordings"][-1], fresh)
-    size = 1 if question["narrow"] and not run.roomy else run.scale
-    most = SHORTLIST[question["narrow"]] * min(size, 3)
-    ranked = scored(wordings, fresh, run.helpers.rank, most)
-    ranked = [passage for passage in ranked if passage["score"] > FLOOR or len(fresh) <= KEPT]
-    dates = [
-        sources[p["url"]].get("published", "")
-        for p in ranked
-        if p["score"] > ranked[0]["score"] - NEWEST
-    ]
-    newest = max(dates, default="") if topic.asks_for_latest(question["text"]) else ""
-    for passage in ranked:
-        passage["score"] += preference(passage, sources, newest)
-    if least := run.settings.min_sources:
-        return broadest_first(ranked, cited_by(question["findings"]))[: max(KEPT * size, least)]
-    kept, whole = best_first(ranked)[: KEPT * size], run.state["questions"][0]["wordings"][-1]
-    for passage in () if run.roomy or question["narrow"] else kept:
-        # A small model's sub-questions are vague, and "best practices" would find anything.
-        if (on_topic := run.helpers.rank(whole, in_context(passage))) is not None:
-            passage["score"] = min(passage["score"], round((passage["score"] + on_topic) / 2, 2))
-    return kept
-
-
-def add_sections(questions: list[Question], read: list[Passage], run: Run) -> None:
-    whole, chosen = questions[0], [p for question in questions for p in question["passages"]]
-    sections = tour(whole["wordings"][-1], chosen, read, run.helpers.rank)[: 2 * KEPT * run.scale]
-    whole["passages"] = list(
-        {p["url"] + p["text"]: p for p in whole["passages"] + sections}.values()
-    )
-
-
 async def update_index(run: Run) -> None:
     try:
-        await asyncio.to_thread(docs.update, run.settings, run.say, run.warn)
+        await asyncio.to_thread(index.update, run.settings, run.say, run.warn)
     except (sqlite3.Error, OSError) as error:
         raise ResearchError(
-            f"Cannot use the index {docs.index_path(run.settings)}: {error}. "
+            f"Cannot use the index {index.index_path(run.settings)}: {error}. "
             "Check the disk and DEEP_RESEARCHER_HOME, or run `deep-researcher cache clear`."
         ) from error
 
@@ -153,6 +72,8 @@ async def web_research(state: State, run: Run) -> Update:
             )
         elif not hits:
             hits = await engines.engines["known" if run.setup.known else "docs"]("", run.settings)
+            if len(hits) == docs.SUMMARISED and not run.setup.known:
+                run.warn(f"A summary covers at most {len(hits)} files, the first by name.")
         tasks = [asyncio.ensure_future(collector.read(hit)) for hit in hits]
         try:
             await asyncio.gather(*tasks)

@@ -13,6 +13,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
 
 from deep_researcher.errors import ConflictError, describe
+from deep_researcher.evidence.ledger import without_repeats
 from deep_researcher.nodes.run import Setup
 from deep_researcher.runs import storage
 from deep_researcher.runs.saved import Result, SavedRun
@@ -30,13 +31,13 @@ vacuum;
 
 
 def result_of(state: State) -> Result:
-    passages = {(p["url"], p["text"]): p for q in state["questions"] for p in q["passages"]}
-    for passage in passages.values():
+    passages = without_repeats(p for q in state["questions"] for p in q["passages"])
+    for passage in passages:
         passage.pop("lead", None)
     return Result(
         state=cast(Output, {k: v for k, v in state.items() if k in Output.__annotations__}),
         phrases=state["brief"]["phrases"],
-        passages=list(passages.values()),
+        passages=passages,
         sources=state["sources"],
     )
 
