@@ -76,9 +76,11 @@ class Load:
             self.ended.append("FAULT: lost")
 
 
-def megabytes(worker):
-    processes = psutil.Process(worker.pid).children(recursive=True)
-    return round(sum(process.memory_info().rss for process in processes) / 10**6)
+def memory(worker):
+    """Mapped files, such as the helper models' weights, are paged in as new words come up."""
+    usage = [process.memory_info() for process in psutil.Process(worker.pid).children(True)]
+    whole, files = (sum(getattr(one, kind) for one in usage) / 10**6 for kind in ("rss", "shared"))
+    return f"{whole - files:.0f} MB, and {files:.0f} MB of mapped files"
 
 
 def watch(load, cluster, runs, calm):
@@ -86,7 +88,7 @@ def watch(load, cluster, runs, calm):
     for tenth in range(1, 11):
         while len(load.ended) < tenth * runs // 10:
             time.sleep(0.2)
-        print(f"after {len(load.ended)} runs: {megabytes(cluster.workers[first])} MB", flush=True)
+        print(f"after {len(load.ended)} runs: {memory(cluster.workers[first])}", flush=True)
         if not calm and others and tenth == 2:
             kill(cluster.workers[others[0]])
             cluster.start_worker(httpx.URL(others[0]).port)
