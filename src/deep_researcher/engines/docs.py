@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import sqlite3
 import zlib
 from itertools import accumulate
@@ -42,19 +41,25 @@ def openings(db: sqlite3.Connection) -> list[int]:
 
 def matches(query: str, settings: Settings) -> list[Hit]:
     """An empty query asks for the opening of each file. Of identical files, one is kept."""
-    pages: dict[tuple[int, ...], tuple[int, Page]] = {}
-    room = PASSAGES if terms(query) else math.inf
+    pages: dict[int, Page] = {}
+    first_with: dict[tuple[int, ...], int] = {}  # a text's fingerprint, and its file
+    taken = 0
     with opened(settings) as db:
-        for rowid in ranked(db, query) if terms(query) else openings(db):
-            stored = db.execute("select page from file where id = ?", (rowid // SPAN,)).fetchone()
-            page = json.loads(stored[0])
-            file, page = pages.setdefault((page["figures"], *page["sketch"]), (rowid // SPAN, page))
-            if file == rowid // SPAN:
+        rows, most = (ranked(db, query), PASSAGES) if terms(query) else (openings(db), None)
+        for rowid in rows:
+            if (file := rowid // SPAN) not in pages:
+                stored = db.execute("select page from file where id = ?", (file,)).fetchone()
+                pages[file] = json.loads(stored[0])
+            if (
+                first_with.setdefault((pages[file]["figures"], *pages[file]["sketch"]), file)
+                == file
+            ):
                 row = db.execute("select packed from passage where rowid = ?", (rowid,)).fetchone()
-                page["passages"].append(json.loads(zlib.decompress(row[0])))
-                if not (room := room - 1):
+                pages[file]["passages"].append(json.loads(zlib.decompress(row[0])))
+                if (taken := taken + 1) == most:
                     break
-    return [Hit(work=page["work"], snippet="", fetch="", page=page) for _, page in pages.values()]
+    found = (pages[file] for file in first_with.values())
+    return [Hit(work=page["work"], snippet="", fetch="", page=page) for page in found]
 
 
 async def search(query: str, settings: Settings) -> list[Hit]:

@@ -63,10 +63,9 @@ class Checker:
 
     def speaks_for_all(self, text: str) -> bool:
         """A small model says of "these papers" what it has read in one of them."""
-        sources = " ".join(passage["text"] for passage in self.passages)
         groups = () if self.may_infer else re.findall(r"(?i)\bthese \w+s\b", self.question)
         return any(
-            holds(text, group) and not holds(sources, group)
+            holds(text, group) and not holds(" ".join(p["text"] for p in self.passages), group)
             for group in filter(asks_for_summary, groups)
         )
 

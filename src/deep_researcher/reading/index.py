@@ -43,7 +43,7 @@ def opened(settings: Settings) -> closing[sqlite3.Connection]:
 
 
 def files_in(root: Path, warn: Callable[[str], None]) -> Iterator[tuple[str, os.stat_result]]:
-    """Every run lists them all, and pathlib would take five times as long."""
+    """Every run lists them all, and pathlib would take several times as long."""
 
     def walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
         try:
